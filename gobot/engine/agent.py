@@ -1,0 +1,155 @@
+"""The one interface behind which every way of finding a move stands."""
+
+import math
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from gobot.engine.clock import NO_CLOCK, Clock
+from gobot.engine.values import Action, Color, Move, Point
+
+if TYPE_CHECKING:  # These load Numba, and a GTP handshake does not wait for that.
+    from gobot.engine.evaluator import Evaluator
+    from gobot.engine.jit import Array
+    from gobot.engine.position import Position
+
+
+@dataclass(frozen=True)
+class Winrate:
+    """A chance of winning, from 0 to 1."""
+
+    black: float
+
+    def of(self, color: Color) -> float:
+        return self.black if color is Color.BLACK else 1.0 - self.black
+
+
+@dataclass(frozen=True)
+class Lead:
+    """An advantage that is zero when the game is even: in points, unless its name says otherwise."""
+
+    black: float
+
+    def of(self, color: Color) -> float:
+        return self.black * color.sign + 0.0
+
+    @property
+    def leader(self) -> Color | None:
+        return None if self.black == 0 else Color.BLACK if self.black > 0 else Color.WHITE
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a search makes of a position."""
+
+    visits: int
+    winrate: Winrate
+    lead: Lead
+    winrate_error: float = 0.0
+    """One standard error."""
+    score_stdev: float = 0.0
+    utility: Lead = Lead(0.0)
+    """What the search maximises: mostly winning, partly the score."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    move: Move
+    prior: float
+    estimate: Estimate
+    line: tuple[Move, ...]
+    """The expected play, beginning with `move`."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    estimate: Estimate
+    candidates: tuple[Candidate, ...]
+    """The best first."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    move: Move | Literal[Action.RESIGN]
+    analysis: Analysis | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How long to think. The first limit reached wins, and time runs from when the budget was made."""
+
+    seconds: float = math.inf
+    visits: int | None = None
+    clock: Clock = NO_CLOCK
+    """What `seconds` was worked out from, for players that manage their own time."""
+    repeatable: bool = False
+    """Asks for the same answer every time: a fixed effort in place of a time limit, and no randomness."""
+    stop: threading.Event = field(default_factory=threading.Event)
+    """Set from any thread to get the best move so far at once."""
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds - (time.monotonic() - self.started)
+
+    @property
+    def spent(self) -> bool:
+        return self.stop.is_set() or (not self.repeatable and self.seconds_left <= 0)
+
+    def visit_limit(self, if_repeatable: int) -> int:
+        return self.visits or (if_repeatable if self.repeatable else 2**62)
+
+
+@dataclass(frozen=True)
+class Opponent:
+    name: str = ""
+    rank: float | None = None
+    """30 is 1 dan, and each unit is one stone."""
+
+
+class Player(ABC):
+    """An agent's part in one game. One thread uses it at a time, and any position may follow any other."""
+
+    @abstractmethod
+    def choose(self, position: "Position", budget: Budget) -> Choice:
+        """A legal move for the side to move, within the budget."""
+
+    def analyze(self, position: "Position", budget: Budget, interval: float) -> Iterator[Analysis]:
+        """Think until the budget is spent, reporting every `interval` seconds and at the end. Pondering is this too."""
+        return iter(())
+
+    def ownership(self, position: "Position") -> "Array":
+        """Who will own each point, indexed [row, col], from +1 for Black to -1 for White."""
+        from gobot.engine.playouts import playout_ownership
+
+        return playout_ownership(position)
+
+    def dead_stones(self, position: "Position") -> frozenset[Point]:
+        from gobot.engine.scoring import dead_stones
+
+        return dead_stones(position, self.ownership(position))
+
+    def close(self) -> None:  # noqa: B027
+        """The game is over."""
+
+
+class Agent(ABC):
+    """Holds what games share, such as a network. Any thread may call it."""
+
+    evaluator: "Evaluator | None" = None
+    """The network, where there is one."""
+
+    @abstractmethod
+    def new_player(self, opponent: Opponent) -> Player: ...
+
+    def prepare(self, width: int, height: int) -> None:  # noqa: B027
+        """Do now whatever slow work a board size needs. Raises GobotError if the size cannot be played."""
+
+    def clear_cache(self) -> None:  # noqa: B027
+        """Forget what has been learnt about positions."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release processes and threads."""

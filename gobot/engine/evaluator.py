@@ -1,0 +1,173 @@
+"""What search needs from a network, and the network's verdict on a single position."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gobot.engine.agent import Lead, Winrate
+from gobot.engine.jit import Array, Record, inlined, kernel, new_record
+from gobot.engine.planes import (
+    AREA_SCORING,
+    ENCODER,
+    GLOBALS,
+    LADDER_HISTORY,
+    PLANES,
+    describe,
+    turned,
+    write_inputs,
+)
+from gobot.engine.position import Position
+from gobot.engine.turns import SIMPLE_KO
+from gobot.engine.values import Color
+
+SCORE_MEAN, SCORE_STDEV, SCORE_LEAD = range(3)
+
+
+class NetInput(NamedTuple):
+    planes: Array
+    """uint8 [batch, height, width, PLANES]"""
+    values: Array
+    """float32 [batch, GLOBALS]"""
+
+    @classmethod
+    def blank(cls, rows: int, width: int, height: int) -> "NetInput":
+        planes = np.zeros((rows, height, width, PLANES), np.uint8)
+        planes[..., 0] = 1
+        return cls(planes, np.zeros((rows, GLOBALS), np.float32))
+
+    def rows(self, start: int, stop: int) -> "NetInput":
+        return NetInput(self.planes[start:stop], self.values[start:stop])
+
+
+class NetOutput(NamedTuple):
+    """Contiguous float32 arrays, one row a position, all seen from the side to move."""
+
+    policy: Array
+    """Logits: each point, row by row, then the pass."""
+    outcome: Array
+    """Logits: win, loss, no result."""
+    score: Array
+    """In points: the final score's mean and deviation, and the lead."""
+    ownership: Array
+    """Each point, before tanh."""
+
+
+class Evaluator(Protocol):
+    """A network, ready to run. Any number of threads may call it at once."""
+
+    description: str
+    lanes: int
+    """How many simultaneous calls it takes to keep the hardware busy."""
+
+    def batch_size(self, width: int, height: int) -> int:
+        """How many positions a search should put in one call."""
+
+    def prepare(self, width: int, height: int) -> None:
+        """Compile for a board size now. Raises GobotError if the network cannot play it."""
+
+    def evaluate(self, inputs: NetInput) -> NetOutput: ...
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Grids are indexed [row, col]."""
+
+    policy: Array
+    """NaN where a move is illegal."""
+    pass_policy: float
+    winrate: Winrate
+    """A game with no result counts as half a win."""
+    no_result: float
+    lead: Lead
+    score: Lead
+    score_stdev: float
+    ownership: Array
+    """+1 for Black."""
+
+
+class Lookback(NamedTuple):
+    """A position, as the older board and the turns since that `describe` takes."""
+
+    base: Position
+    turns: Array
+
+    @classmethod
+    def of(cls, position: Position) -> "Lookback":
+        back = min(LADDER_HISTORY, position.move_count)
+        base = position.undo(back) if back else position
+        return cls(base, position.packed_turns[base.move_count :])
+
+
+def evaluate(
+    evaluator: Evaluator, positions: Sequence[Position], symmetries: Sequence[int], resume: bool = True
+) -> list[Evaluation]:
+    """Run positions of one size through the network, each under its symmetry. `resume` is as for `describe`."""
+    width, height = positions[0].width, positions[0].height
+    inputs, encoder = NetInput.blank(len(positions), width, height), new_record(ENCODER)
+    legal = np.empty((len(positions), width * height + 1), np.bool_)
+    for row, position in enumerate(positions):
+        base, turns = Lookback.of(position)
+        describe(encoder, base.board, position.keys.copy(), turns, int(position.to_move), resume)
+        write_inputs(encoder, symmetries[row], inputs.planes[row], inputs.values[row])
+        legal[row] = encoder["legal"][: legal.shape[1]]
+    outputs = evaluator.evaluate(inputs)
+    return [_read(positions[row], symmetries[row], legal[row], outputs, row) for row in range(len(positions))]
+
+
+def _read(position: Position, symmetry: int, legal: Array, outputs: NetOutput, row: int) -> Evaluation:
+    shape, sign = (position.height, position.width), position.to_move.sign
+    policy, ownership = np.empty(len(legal), np.float32), np.empty(len(legal) - 1, np.float32)
+    read_policy(position.board, symmetry, legal, outputs.policy[row], policy)
+    _turn_back(position.board, symmetry, outputs.ownership[row], ownership)
+    value, no_result = read_outcome(position.board, outputs.outcome[row])
+    score = outputs.score[row].tolist()
+    return Evaluation(
+        policy=np.where(legal, policy, np.nan)[:-1].reshape(shape),
+        pass_policy=float(policy[-1]),
+        winrate=Winrate((1 + sign * value) / 2),
+        no_result=no_result,
+        lead=Lead(sign * score[SCORE_LEAD] * (1 - no_result)),
+        score=Lead(sign * score[SCORE_MEAN] * (1 - no_result)),
+        score_stdev=score[SCORE_STDEV],
+        ownership=sign * np.tanh(ownership).reshape(shape),
+    )
+
+
+def settled_ownership(evaluator: Evaluator, position: Position) -> Array:
+    """Ownership averaged over both colours to move, so that it does not depend on who passed last."""
+    views = [position.with_to_move(color.opponent).with_to_move(color) for color in Color for _ in range(2)]
+    ownership: Array = np.mean([each.ownership for each in evaluate(evaluator, views, (0, 5, 3, 6))], axis=0)
+    return ownership
+
+
+@kernel
+def _turn_back(board: Record, symmetry: int, turned_values: Array, values: Array) -> None:
+    for index in range(len(values)):
+        values[index] = turned_values[turned(index, board.width, board.height, symmetry)]
+
+
+@kernel
+def read_policy(board: Record, symmetry: int, legal: Array, logits: Array, policy: Array) -> None:
+    """Turn logits into probabilities over the legal moves, in the board's own orientation."""
+    _turn_back(board, symmetry, logits, policy)
+    highest, total = policy[board.area], np.float32(0.0)
+    for index in range(board.area):
+        if legal[index]:
+            highest = max(highest, policy[index])
+    for index in range(board.area + 1):
+        policy[index] = np.exp(policy[index] - highest) if legal[index] else 0.0
+        total += policy[index]
+    for index in range(board.area + 1):
+        policy[index] /= total
+
+
+@inlined
+def read_outcome(board: Record, logits: Array) -> tuple[float, float]:
+    """The mover's chance of winning less that of losing, and the chance of no result."""
+    highest = max(logits[0], logits[1])
+    win, loss = np.exp(np.float64(logits[0] - highest)), np.exp(np.float64(logits[1] - highest))
+    can_cycle = board.ko_rule == SIMPLE_KO or board.scoring != AREA_SCORING
+    void = np.exp(min(np.float64(logits[2] - highest), 50.0)) if can_cycle else 0.0
+    return (win - loss) / (win + loss + void), void / (win + loss + void)

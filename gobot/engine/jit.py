@@ -1,0 +1,67 @@
+"""Compiles kernels with Numba, and keeps the result in the user's cache folder."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from gobot.errors import GobotError
+from gobot.files import cache_dir
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any
+"""One element of a structured array. A kernel receives it as a bare pointer and reads its fields as attributes."""
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _kernel_folder() -> Path:
+    # Numba notices an edit only in a kernel's own file, though it inlines kernels and constants from others.
+    digest = hashlib.sha256(numba.__version__.encode())
+    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
+        text = source.read_bytes()
+        if b"gobot.engine.jit" in text:
+            digest.update(text)
+    folder = cache_dir() / "kernels" / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise GobotError(f"cannot create {folder} ({error.strerror}); set GOBOT_CACHE_DIR to a writable folder") from None
+    return folder
+
+
+KERNEL_FOLDER = _kernel_folder()
+
+
+def _compile(function: F, **options: bool) -> F:
+    # The folder is read when a function is decorated, so other users of Numba in this process keep their own.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(KERNEL_FOLDER)
+    try:
+        # Kernels never allocate, so reference counting (_nrt) would be pure overhead.
+        compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
+        return cast(F, compiled(function))
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on its first call. It runs without the GIL and may not allocate."""
+    return _compile(function, cache=True)
+
+
+def inlined(function: F) -> F:
+    """A kernel small and hot enough to be compiled into each of its callers."""
+    return _compile(function, cache=True, forceinline=True)
+
+
+def layout(**fields: Any) -> np.dtype[np.void]:
+    """A record type. Each field is a type, or a (type, shape) pair."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def new_record(record_type: np.dtype[np.void]) -> Record:
+    return np.zeros(1, record_type)[0]

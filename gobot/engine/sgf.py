@@ -1,0 +1,175 @@
+"""Game records: the main line of an SGF file as a position, and back."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pysgf
+
+from gobot.engine.handicap import fixed_handicap
+from gobot.engine.position import Position, Setup
+from gobot.engine.rules import DEFAULT_KOMI, DEFAULT_RULES, Rules, rules_named
+from gobot.engine.values import COLUMN_LETTERS, PASS, Color, Move, Point, Turn, check_size
+from gobot.errors import GobotError
+
+MAX_SGF_BYTES = 1 << 20
+_COLORS = {color.letter: color for color in Color}
+_VERTEX = re.compile(r"([A-HJ-Z])(\d\d?)", re.IGNORECASE)
+_RULE_WORDS = {"chinese-ogs": "Chinese", "new-zealand": "NZ", "aga": "AGA", "japanese": "Japanese"}
+
+
+class BadRecord(GobotError):
+    """An SGF file that cannot be read as a game of Go."""
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    position: Position
+    info: Mapping[str, str]
+    """The root's properties, such as PB and RE."""
+
+
+def read_sgf(
+    path: Path, before_move: int | None = None, rules: Rules = DEFAULT_RULES, komi: float = DEFAULT_KOMI
+) -> GameRecord:
+    """The first game in a file. `rules` and `komi` apply where it names none. Moves are counted from 1."""
+    try:
+        if not path.is_file():
+            raise BadRecord("there is no such file")
+        _check_length(path.stat().st_size)
+        return _record(lambda: pysgf.GoGame.from_file(str(path)), before_move, rules, komi)
+    except OSError as error:
+        raise BadRecord(str(error.strerror)) from None
+
+
+def parse_sgf(text: str, rules: Rules = DEFAULT_RULES, komi: float = DEFAULT_KOMI) -> GameRecord:
+    _check_length(len(text))
+    return _record(lambda: pysgf.GoGame.from_string(text), None, rules, komi)
+
+
+def format_sgf(position: Position, info: Mapping[str, str]) -> str:
+    setup, size = position.setup, (position.width, position.height)
+    rules = position.rules.name
+    properties = {
+        "FF": 4,
+        "GM": 1,
+        "CA": "UTF-8",
+        "SZ": str(size[0]) if size[0] == size[1] else "{}:{}".format(*size),
+        "KM": f"{position.komi:.10g}",
+        "RU": [_RULE_WORDS.get(rules, rules)] if rules else [],
+        "HA": [position.handicap] if position.handicap else [],
+        "AB": [letters(point) for point in setup.black],
+        "AW": [letters(point) for point in setup.white],
+        "PL": [setup.first.letter] if setup.black or setup.white else [],
+        **info,
+    }
+    node = root = pysgf.GoNode(properties=properties)
+    for color, move in position.turns:
+        node = pysgf.GoNode(node, {color.letter: "" if move is PASS else letters(move)})
+    return f"{root.sgf()}\n"
+
+
+def letters(point: Point) -> str:
+    return chr(ord("a") + point.col) + chr(ord("a") + point.row)
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_SGF_BYTES:
+        raise BadRecord(f"it is over the limit of {MAX_SGF_BYTES >> 20} MiB")
+
+
+def _record(parse: Callable[[], Any], before_move: int | None, rules: Rules, komi: float) -> GameRecord:
+    try:
+        root = parse().root
+        if root.get_property("GM", "1").strip() not in ("1", ""):
+            raise BadRecord("it records a game other than Go")
+        position = _follow(root, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
+    except RecursionError:
+        raise BadRecord("its variations are nested too deep") from None
+    except pysgf.ParseError as error:
+        raise BadRecord(f"it is not valid SGF: {ascii(str(error))[1:-1]}") from None
+    except (ValueError, IndexError, TypeError):
+        raise BadRecord("it has a malformed size, point or encoding") from None
+    except GobotError as error:
+        raise BadRecord(str(error)) from None
+    return GameRecord(position, {name: str(values[0]) for name, values in root.properties.items() if values})
+
+
+def _terms(root: Any, rules: Rules, komi: float) -> Setup:
+    width, height = root.board_size
+    check_size(width, height)
+    if stated := str(root.get_property("KM", "")).strip():
+        try:
+            komi = float(stated.replace(",", "."))
+        except ValueError:
+            raise BadRecord(f"its komi, {stated[:20]!a}, is not a number") from None
+    try:
+        named = rules_named(root.get_property("RU", ""))
+    except GobotError:
+        named = rules
+    # Servers write Chinese for games that they play with superko.
+    return Setup(width, height, DEFAULT_RULES if named.name == "chinese" else named, komi)
+
+
+def _main_line(node: Any) -> Iterator[Any]:
+    yield node
+    while node.children:
+        node = node.children[0]
+        yield node
+
+
+def _follow(root: Any, terms: Setup, most_moves: float) -> Position:
+    position, moves = Position.start(terms), 0
+    turns: list[Turn] = []
+    named_mover = None
+    for node in _main_line(root):
+        properties = node.properties
+        if "AB" in properties or "AW" in properties or "AE" in properties:
+            position, turns = _edited(position.replay(turns), node), []
+        if "PL" in properties:
+            named_mover = _COLORS.get(properties["PL"][0].strip().upper()[:1])
+        for letter in (name for name in properties if name in _COLORS):
+            color = _COLORS[letter]
+            if moves == 0 and color is Color.WHITE and root.handicap > 1 and not position.setup.black:
+                stones = fixed_handicap(root.handicap, terms.width, terms.height)
+                position = Position.start(replace(terms, black=stones, first=color))
+            if moves >= most_moves:
+                return position.replay(turns).with_to_move(color)
+            turns.append(Turn(color, _move(properties[letter][0], terms)))
+            moves, named_mover = moves + 1, None
+    position = position.replay(turns)
+    return position.with_to_move(named_mover or position.to_move)
+
+
+def _edited(position: Position, node: Any) -> Position:
+    """Setup stones begin a new history from the stones as they stand."""
+    stones = {point: color for color in Color for point in position.stones(color)}
+    for placed in node.clear_placements + node.placements:
+        if placed.coords:
+            point = Point(placed.coords[0], position.height - 1 - placed.coords[1])
+            stones.pop(point, None)
+            if placed.player:
+                stones[point] = _COLORS[placed.player]
+    black, white = (tuple(sorted(point for point in stones if stones[point] is color)) for color in Color)
+    setup = replace(
+        position.setup,
+        black=black,
+        white=white,
+        first=position.to_move if position.move_count or white or len(black) < 2 else Color.WHITE,
+        handicap=position.handicap if position.move_count else position.setup.handicap,
+        prisoners=(position.prisoners(Color.BLACK), position.prisoners(Color.WHITE)),
+    )
+    return Position.start(setup)
+
+
+def _move(text: str, terms: Setup) -> Move:
+    text = text.strip()
+    if text.lower() in ("", "pass") or (text == "tt" and max(terms.width, terms.height) <= 19):
+        return PASS
+    if vertex := _VERTEX.fullmatch(text):
+        return Point(COLUMN_LETTERS.index(vertex[1].upper()), terms.height - int(vertex[2]))
+    col, row = text
+    return Point(ord(col) - ord("a"), ord(row) - ord("a"))

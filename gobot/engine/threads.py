@@ -1,0 +1,37 @@
+"""Spreads work over the cores."""
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_together(job: Callable[[T], object], items: Sequence[T]) -> None:
+    """Call `job` on each item, the first on this thread. Waits for all, then raises what any of them raised."""
+    with ThreadPoolExecutor(len(items), "think") as pool:
+        others = [pool.submit(job, item) for item in items[1:]]
+        job(items[0])
+    for other in others:
+        other.result()
+
+
+def mapped_ahead(pool: Executor, job: Callable[[T], R], items: Iterable[T], ahead: int) -> Generator[R, None, None]:
+    """As `pool.map`, but only `ahead` items are in hand at once, so `items` may be endless."""
+    remaining = iter(items)
+    pending = deque(pool.submit(job, item) for item in itertools.islice(remaining, ahead))
+    try:
+        while pending:
+            pending.extend(pool.submit(job, item) for item in itertools.islice(remaining, 1))
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
