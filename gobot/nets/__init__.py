@@ -1,0 +1,1 @@
+"""Networks: their files, their one Keras graph, and the runtimes that run it."""

@@ -1,0 +1,106 @@
+"""Runs an exported graph on the CPU with OpenVINO."""
+
+import queue
+import threading
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gobot.engine.evaluator import NetInput, NetOutput
+from gobot.engine.planes import GLOBALS, PLANES
+from gobot.errors import GobotError
+from gobot.nets.export import exported_graph
+from gobot.nets.libraries import import_openvino
+from gobot.nets.runtime import check_playable, joined
+
+_OPENVINO_TYPES = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
+_CAPABILITIES = {"float32": "FP32", "bfloat16": "BF16", "float16": "FP16"}
+_SIZES_KEPT = 12
+
+
+class _Request:
+    """An inference request, with its buffers as arrays."""
+
+    def __init__(self, compiled: Any) -> None:
+        self._request = compiled.create_infer_request()
+        self._planes, self._values = (self._request.get_tensor(name).data for name in NetInput._fields)
+        self._outputs = [self._request.get_output_tensor(index).data for index in range(len(NetOutput._fields))]
+
+    def run(self, inputs: NetInput) -> NetOutput:
+        self._planes[:], self._values[:] = inputs
+        self._request.infer(share_outputs=True)
+        return NetOutput(*map(np.array, self._outputs))
+
+
+class CpuEvaluator:
+    """Each thread runs the whole network on one position, which beats splitting a batch among threads."""
+
+    def __init__(self, model: Path, precision: str, threads: int) -> None:
+        self._core = import_openvino().Core()
+        native = self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        if precision == "auto":
+            precision = "bfloat16" if _CAPABILITIES["bfloat16"] in native else "float32"
+        if _CAPABILITIES.get(precision) not in native:
+            usable = ", ".join(name for name, capability in _CAPABILITIES.items() if capability in native)
+            raise GobotError(f"gobot cannot run {precision} on this CPU: choose auto, {usable}")
+        self.lanes = threads
+        self.description = f"OpenVINO on the CPU in {precision}, {threads} thread{'s' * (threads > 1)}"
+        self._options = {
+            "INFERENCE_PRECISION_HINT": _OPENVINO_TYPES[precision],
+            "NUM_STREAMS": threads,
+            "INFERENCE_NUM_THREADS": threads,
+            # Two processes would pin themselves to the same cores.
+            "ENABLE_CPU_PINNING": False,
+        }
+        self._graph = self._read(model)
+        side = self._graph.input("planes").partial_shape[1]
+        self._only_side = side.get_length() if side.is_static else None
+        self._idle: OrderedDict[tuple[int, int], queue.SimpleQueue[_Request]] = OrderedDict()
+        self._compiling = threading.Lock()
+
+    def batch_size(self, width: int, height: int) -> int:
+        return 1
+
+    def prepare(self, width: int, height: int) -> None:
+        self._requests(width, height)
+
+    def evaluate(self, inputs: NetInput) -> NetOutput:
+        rows, height, width, _ = inputs.planes.shape
+        if rows > 1:
+            return joined([self.evaluate(inputs.rows(row, row + 1)) for row in range(rows)])
+        idle = self._requests(width, height)
+        request = idle.get()
+        try:
+            return request.run(inputs)
+        finally:
+            idle.put(request)
+
+    def _read(self, model: Path) -> Any:
+        graph = exported_graph(model)
+        try:
+            return self._core.read_model(graph)
+        except RuntimeError:  # Something has cleaned or damaged the cache.
+            graph.unlink(missing_ok=True)
+            return self._core.read_model(exported_graph(model))
+
+    def _requests(self, width: int, height: int) -> "queue.SimpleQueue[_Request]":
+        if idle := self._idle.get((width, height)):
+            return idle
+        check_playable(self._only_side, width, height)
+        with self._compiling:
+            idle = self._idle.get((width, height)) or self._compile(width, height)
+            self._idle[width, height] = idle
+            if len(self._idle) > _SIZES_KEPT:
+                self._idle.popitem(last=False)
+            return idle
+
+    def _compile(self, width: int, height: int) -> "queue.SimpleQueue[_Request]":
+        graph = self._graph.clone()
+        graph.reshape({"planes": [1, height, width, PLANES], "values": [1, GLOBALS]})
+        compiled = self._core.compile_model(graph, "CPU", self._options)
+        idle: queue.SimpleQueue[_Request] = queue.SimpleQueue()
+        for _ in range(self.lanes):
+            idle.put(_Request(compiled))
+        return idle
