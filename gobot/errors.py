@@ -3,3 +3,5 @@
 
 class GobotError(Exception):
     """Something the user can put right. The message names the cause."""
+
+    exit_status = 1

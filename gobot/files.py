@@ -1,5 +1,6 @@
 """Where gobot keeps its files, and how it replaces one safely."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterator
@@ -17,6 +18,11 @@ def cache_dir() -> Path:
 def data_dir() -> Path:
     """Holds downloaded networks and games."""
     return Path(os.environ.get("GOBOT_DATA_DIR") or platformdirs.user_data_dir("gobot", appauthor=False))
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

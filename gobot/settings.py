@@ -1,6 +1,7 @@
 """The base of every settings model, and how a YAML file becomes one."""
 
 import difflib
+import os
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -24,7 +25,7 @@ MAX_NESTING = 20
 
 def beside_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
+    return folder / os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises for an unknown ~user)
 
 
 def _lower(value: object) -> object:
@@ -97,7 +98,9 @@ class _Loader(yaml.SafeLoader):
             seen = set()
             for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
                 if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f"'{key.value[:40]}' is given twice", problem_mark=key.start_mark)
+                    raise yaml.MarkedYAMLError(
+                        problem=f"'{key.value[:40]}' is given twice", problem_mark=key.start_mark
+                    )
                 seen.add(key.value)
         return node
 

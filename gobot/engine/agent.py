@@ -92,12 +92,17 @@ class Budget:
     started: float = field(default_factory=time.monotonic)
 
     @property
-    def seconds_left(self) -> float:
-        return self.seconds - (time.monotonic() - self.started)
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
 
     @property
     def spent(self) -> bool:
-        return self.stop.is_set() or (not self.repeatable and self.seconds_left <= 0)
+        return self.stop.is_set() or (not self.repeatable and self.elapsed >= self.seconds)
+
+    @property
+    def hurry_seconds(self) -> float:
+        """The end of the clock, in which a player that is still silent is given up on so that some move is made."""
+        return min(1.0, self.clock.until_loss / 10)
 
     def visit_limit(self, if_repeatable: int) -> int:
         return self.visits or (if_repeatable if self.repeatable else 2**62)
@@ -146,7 +151,7 @@ class Agent(ABC):
     def new_player(self, opponent: Opponent) -> Player: ...
 
     def prepare(self, width: int, height: int) -> None:  # noqa: B027
-        """Do now whatever slow work a board size needs. Raises GobotError if the size cannot be played."""
+        """Do now whatever slow work a board size needs. Raises InvalidSetup if the size cannot be played."""
 
     def clear_cache(self) -> None:  # noqa: B027
         """Forget what has been learnt about positions."""

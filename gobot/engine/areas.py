@@ -1,4 +1,4 @@
-"""Who holds which points: plain surrounding, and Benson's test for chains that live however often their owner passes."""
+"""Who holds which points: plain surrounding, and Benson's test for chains that can never be captured."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from gobot.engine.board import (
     neighbours_of_color,
     other,
 )
-from gobot.engine.jit import Record, inlined, kernel, layout
+from gobot.engine.jit import Record, inlined, kernel, layout, widen
 
 SURVEY = layout(
     owner=(np.uint8, CELLS),  # the result
@@ -62,7 +62,7 @@ def survey_plain(board: Board, survey: Record) -> int:
         if board.color[cell] != EMPTY:
             survey.owner[cell] = board.color[cell]
         elif not survey.seen[cell]:
-            region = survey.queue[: _flood(survey, board.color, np.int64(cell), 1 << EMPTY, np.int64(0))]
+            region = survey.queue[: _flood(survey, board.color, widen(cell), 1 << EMPTY, widen(0))]
             touched = 0
             for member in region:
                 for step in SIDES:
@@ -112,7 +112,7 @@ def _find_regions(board: Board, survey: Record, color: int) -> int:
         if board.color[cell] != EMPTY or survey.seen[cell]:
             continue
         start = survey.region_start[regions]
-        end = _flood(survey, board.color, np.int64(cell), 1 << EMPTY | 1 << other(color), start)
+        end = _flood(survey, board.color, widen(cell), 1 << EMPTY | 1 << other(color), start)
         survey.region_start[regions + 1] = end
         survey.region_safe[regions] = True
         for side in range(4):
@@ -183,7 +183,7 @@ def disown_unsettled(board: Board, survey: Record) -> None:
         for step in SIDES:
             unsettled |= survey.owner[cell + step] == EMPTY
         if unsettled:
-            doubtful = _flood(survey, survey.owner, np.int64(cell), 1 << owner, doubtful)
+            doubtful = _flood(survey, survey.owner, widen(cell), 1 << owner, doubtful)
     for cell in survey.queue[:doubtful]:
         if survey.owner[cell] != board.color[cell]:
             survey.owner[cell] = EMPTY

@@ -83,7 +83,7 @@ def other(color: int) -> int:
 
 @inlined
 def is_stone(color: int) -> bool:
-    return color == BLACK or color == WHITE  # noqa: SIM109 (a tuple would compile to a loop)
+    return BLACK <= color <= WHITE
 
 
 @kernel

@@ -1,7 +1,7 @@
 """What search needs from a network, and the network's verdict on a single position."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -19,7 +19,7 @@ from gobot.engine.planes import (
     write_inputs,
 )
 from gobot.engine.position import Position
-from gobot.engine.turns import SIMPLE_KO
+from gobot.engine.turns import COLOR_SHIFT, SIMPLE_KO
 from gobot.engine.values import Color
 
 SCORE_MEAN, SCORE_STDEV, SCORE_LEAD = range(3)
@@ -65,7 +65,7 @@ class Evaluator(Protocol):
         """How many positions a search should put in one call."""
 
     def prepare(self, width: int, height: int) -> None:
-        """Compile for a board size now. Raises GobotError if the network cannot play it."""
+        """Compile for a board size now. Raises InvalidSetup if the network cannot play it."""
 
     def evaluate(self, inputs: NetInput) -> NetOutput: ...
 
@@ -95,9 +95,12 @@ class Lookback(NamedTuple):
 
     @classmethod
     def of(cls, position: Position) -> "Lookback":
-        back = min(LADDER_HISTORY, position.move_count)
-        base = position.undo(back) if back else position
-        return cls(base, position.packed_turns[base.move_count :])
+        older, recent = position.packed_turns[:-LADDER_HISTORY], position.packed_turns[-LADDER_HISTORY:]
+        if not len(recent):
+            return cls(position, recent)
+        # The recent moves may be handicap stones, whose compensation the older board must have already.
+        start = Position.start(replace(position.setup, handicap=position.handicap))
+        return cls(start.replay_packed(older, Color(recent[0] >> COLOR_SHIFT)), recent)
 
 
 def evaluate(

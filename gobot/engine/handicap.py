@@ -1,6 +1,10 @@
-"""Where fixed handicap stones go."""
+"""Where handicap stones go."""
+
+import math
 
 from gobot.engine.values import InvalidSetup, Point
+
+_ROOM_PER_LINE = 1.5
 
 
 def most_fixed_stones(width: int, height: int) -> int:
@@ -21,6 +25,25 @@ def fixed_handicap(stones: int, width: int, height: int) -> tuple[Point, ...]:
     if stones > 4 and stones % 2:
         return (*(corners + sides)[: stones - 1], Point(center, middle))
     return tuple((corners + sides)[:stones])
+
+
+def free_handicap(stones: int, width: int, height: int) -> tuple[Point, ...]:
+    """The fixed points first. Each further stone goes where it has the most room from the others and the edge."""
+    if not 2 <= stones < width * height:
+        raise InvalidSetup(f"a {width}x{height} board cannot take {stones} handicap stones")
+    fixed = min(stones, most_fixed_stones(width, height))
+    placed = list(fixed_handicap(fixed, width, height)) if fixed else []
+    room = {
+        Point(col, row): min(col, row, width - 1 - col, height - 1 - row) * _ROOM_PER_LINE + 0.5
+        for row in range(height)
+        for col in range(width)
+    }
+    for index in range(stones):
+        if index == len(placed):
+            placed.append(max(room, key=room.__getitem__))
+        del room[placed[index]]
+        room = {point: min(space, math.dist(point, placed[index])) for point, space in room.items()}
+    return tuple(placed)
 
 
 def _star_lines(side: int) -> tuple[int, int, int]:

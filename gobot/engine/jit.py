@@ -7,6 +7,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from loguru import logger
+from numba.core import event
 from numpy.typing import NDArray
 
 from gobot.errors import GobotError
@@ -15,6 +17,9 @@ from gobot.files import cache_dir
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 """One element of a structured array. A kernel receives it as a bare pointer and reads its fields as attributes."""
+
+widen = cast(Callable[[Any], int], np.int64)
+"""Numba compiles a kernel anew for each integer type that it is called with. This makes them one."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,11 +35,28 @@ def _kernel_folder() -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise GobotError(f"cannot create {folder} ({error.strerror}); set GOBOT_CACHE_DIR to a writable folder") from None
+        raise GobotError(
+            f"cannot create {folder} ({error.strerror}); set GOBOT_CACHE_DIR to a writable folder"
+        ) from None
     return folder
 
 
 KERNEL_FOLDER = _kernel_folder()
+
+
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    given = False
+
+    def on_start(self, _: object) -> None:
+        if not self.given:
+            self.given = True
+            logger.info("Compiling the rules and the search for this machine. This happens once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())
 
 
 def _compile(function: F, **options: bool) -> F:

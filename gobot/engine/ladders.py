@@ -20,7 +20,7 @@ from gobot.engine.board import (
     other,
     place,
 )
-from gobot.engine.jit import Record, inlined, kernel, layout
+from gobot.engine.jit import Record, inlined, kernel, layout, widen
 
 CAUGHT, STARTS_CAPTURE = 1, 2
 _MAX_FORKS = 48
@@ -43,7 +43,7 @@ def mark_ladders(board: Board, reader: Record) -> None:
     for cell in range(CELLS):
         reader.marks[cell] = 0
     for index in range(board.area):
-        head = np.int64(board.cells[index])
+        head = widen(board.cells[index])
         if board.head[head] != head:
             continue
         count, first, second = liberties(board, head)
@@ -83,7 +83,7 @@ def _cannot_escape(reader: Record, stone: int) -> bool:
     """Whether the chain on the working board is captured though its owner moves first."""
     board = reader.boards[0]
     board.ko = NOWHERE
-    defender = np.int64(board.color[stone])
+    defender = widen(board.color[stone])
     defending, forks = True, 0
     for _ in range(_MAX_MOVES_READ):
         if forks == _MAX_FORKS:
@@ -116,7 +116,7 @@ def _escapes(board: Board, stone: int, options: Record) -> tuple[int, bool]:
     """List the defender's tries, the likeliest last. With none, the flag says whether the chain is caught."""
     if board.ko != NOWHERE or not in_atari(board, stone):
         return 0, False
-    defender, count = np.int64(board.color[stone]), 0
+    defender, count = widen(board.color[stone]), 0
     if _can_play(board, last_liberty(board, stone), defender):
         options[0], count = last_liberty(board, stone), 1
     return _add_captures(board, stone, options, count), True
@@ -163,7 +163,7 @@ def _dies_in_double_ko(board: Board, stone: int, first: int, second: int, spare:
     return (
         _is_futile_ko_mouth(board, stone, first, second)
         and _is_futile_ko_mouth(board, stone, second, first)
-        and _add_captures(board, stone, spare, np.int64(0)) == 0
+        and _add_captures(board, stone, spare, widen(0)) == 0
     )
 
 

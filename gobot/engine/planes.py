@@ -20,7 +20,7 @@ from gobot.engine.board import (
     other,
 )
 from gobot.engine.chance import mixed
-from gobot.engine.jit import Array, Record, inlined, kernel, layout
+from gobot.engine.jit import Array, Record, inlined, kernel, layout, widen
 from gobot.engine.ladders import CAUGHT, LADDER_READER, STARTS_CAPTURE, mark_ladders
 from gobot.engine.rules import Scoring, Tax
 from gobot.engine.turns import KO, LEGAL, SIMPLE_KO, SITUATIONAL_KO, SUPERKO, give_turn, legality, take_turn
@@ -87,7 +87,7 @@ def _describe_points(encoder: Record, board: Board, keys: Array) -> None:
         if board.tax != NO_TAX:
             disown_unsettled(board, survey)
     for index in range(board.area):
-        cell = np.int64(board.cells[index])
+        cell = widen(board.cells[index])
         verdict = legality(board, keys, cell)
         encoder.legal[index] = verdict == LEGAL
         bits[cell] |= 1 << _ON_BOARD | ((verdict == KO) | (verdict == SUPERKO)) << _KO_BAN
@@ -101,7 +101,7 @@ def _describe_points(encoder: Record, board: Board, keys: Array) -> None:
                 chain_bits |= 1 << _ONE_LIBERTY + count - 1
             for _ in range(board.size[cell]):
                 bits[cell] |= chain_bits
-                cell = np.int64(board.next_stone[cell])
+                cell = widen(board.next_stone[cell])
     encoder.legal[board.area] = True
 
 
@@ -185,7 +185,7 @@ def evaluation_key(encoder: Record) -> int:
     board = encoder.board[0]
     key = mixed(board.hash, (board.width * 32 + board.height) * 4 + other(board.to_move))
     for cell in board.empties[: board.empty_count]:
-        key ^= mixed(np.int64(1), np.int64(cell) << 8) * (encoder.bits[cell] >> _KO_BAN & 1)
+        key ^= mixed(widen(1), widen(cell) << 8) * (encoder.bits[cell] >> _KO_BAN & 1)
     for index in range(_KOMI, GLOBALS):
         key = mixed(key, int(encoder.values[index] * 1_000_000.0) + index)
     return key

@@ -17,8 +17,9 @@ from gobot.engine.board import (
     place,
 )
 from gobot.engine.chance import random_below
-from gobot.engine.jit import Array, Record, inlined, kernel, layout, new_record
+from gobot.engine.jit import Array, Record, inlined, kernel, layout, new_record, widen
 from gobot.engine.position import Position
+from gobot.engine.values import PASS, Move
 
 _MOVES_PER_POINT = 3
 """Playouts obey only simple ko, so this bounds the rare endless one."""
@@ -31,14 +32,20 @@ PLAYOUT = layout(
 
 
 @inlined
+def is_sensible(board: Board, cell: int, color: int) -> bool:
+    """Whether an empty cell is no own eye, simple ko or suicide."""
+    return neighbours_of_color(board, cell, EMPTY) > 0 or not (
+        is_eye(board, cell, color) or cell == board.ko or is_suicide(board, cell, color)
+    )
+
+
+@inlined
 def _random_cell(playout: Record, board: Board, color: int) -> int:
     count = board.empty_count
     slot = random_below(playout, count)
     for _ in range(count):
-        cell: int = np.int64(board.empties[slot])  # type: ignore[assignment]
-        if neighbours_of_color(board, cell, EMPTY) or not (
-            is_eye(board, cell, color) or cell == board.ko or is_suicide(board, cell, color)
-        ):
+        cell: int = widen(board.empties[slot])
+        if is_sensible(board, cell, color):
             return cell
         slot = slot + 1 if slot + 1 < count else 0
     return NOWHERE
@@ -111,3 +118,8 @@ def sensible_grid(position: Position) -> Array:
     _mark_eyes(position.board, eyes)
     sensible: Array = position.legal_grid() & ~eyes.reshape(position.height, position.width)
     return sensible
+
+
+def random_move(position: Position, rng: np.random.Generator) -> Move:
+    indices = np.flatnonzero(sensible_grid(position))
+    return position.move_at_index(int(rng.choice(indices))) if len(indices) else PASS

@@ -1,7 +1,7 @@
 """A game so far, as an immutable value over the board kernels."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -153,7 +153,9 @@ class Position:
         """The setup, less its stones, as the kernel that starts a game takes it."""
         setup, rules = self.setup, self.rules
         fields = (setup.komi + rules.compensation(self.handicap), setup.width, setup.height, setup.first, rules.ko)
-        return np.array([(*fields, rules.scoring, rules.tax, rules.suicide, rules.button, rules.friendly_pass)], TERMS)[0]
+        return np.array([(*fields, rules.scoring, rules.tax, rules.suicide, rules.button, rules.friendly_pass)], TERMS)[
+            0
+        ]
 
     def stones(self, color: Color) -> list[Point]:
         return points_where(self.grid == color)
@@ -163,6 +165,11 @@ class Position:
         for point in points_where(self.grid != 0):
             by_head.setdefault(self.board["head"][cell_of(point)], []).append(point)
         return list(by_head.values())
+
+    def move_at_index(self, index: int) -> Move:
+        """Points are numbered row by row from the top left, and the pass comes last, as in a network's policy."""
+        row, col = divmod(index, self.width)
+        return PASS if row == self.height else Point(col, row)
 
     def color_at(self, point: Point) -> Color | None:
         stone = int(self.grid[point.row, point.col])
@@ -230,6 +237,16 @@ class Position:
         """The same moves under other rules or komi."""
         setup = replace(self.setup, rules=rules or self.rules, komi=self.komi if komi is None else komi)
         return Position.start(setup).replay_packed(self.packed_turns, self.to_move)
+
+    def edited(self, changes: Mapping[Point, Color | None]) -> "Position":
+        """Put stones on or take them off, outside play. The history starts again from the result."""
+        stones = {point: color for color in Color for point in self.stones(color)} | dict(changes)
+        black, white = (tuple(sorted(point for point in stones if stones[point] is color)) for color in Color)
+        handicap = self.handicap if self.move_count else self.setup.handicap
+        prisoners = (self.prisoners(Color.BLACK), self.prisoners(Color.WHITE))
+        return Position.start(
+            replace(self.setup, black=black, white=white, first=self.to_move, handicap=handicap, prisoners=prisoners)
+        )
 
     def turns_since(self, earlier: "Position") -> Array | None:
         """The packed turns that lead from `earlier` to here, or None if this game did not go through it."""

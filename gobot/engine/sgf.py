@@ -76,6 +76,11 @@ def letters(point: Point) -> str:
     return chr(ord("a") + point.col) + chr(ord("a") + point.row)
 
 
+def point_at(letters: str) -> Point:
+    col, row = (ord(letter) - ord("a") for letter in letters)
+    return Point(col, row)
+
+
 def _check_length(length: int) -> None:
     if length > MAX_SGF_BYTES:
         raise BadRecord(f"it is over the limit of {MAX_SGF_BYTES >> 20} MiB")
@@ -145,24 +150,15 @@ def _follow(root: Any, terms: Setup, most_moves: float) -> Position:
 
 
 def _edited(position: Position, node: Any) -> Position:
-    """Setup stones begin a new history from the stones as they stand."""
-    stones = {point: color for color in Color for point in position.stones(color)}
-    for placed in node.clear_placements + node.placements:
-        if placed.coords:
-            point = Point(placed.coords[0], position.height - 1 - placed.coords[1])
-            stones.pop(point, None)
-            if placed.player:
-                stones[point] = _COLORS[placed.player]
-    black, white = (tuple(sorted(point for point in stones if stones[point] is color)) for color in Color)
-    setup = replace(
-        position.setup,
-        black=black,
-        white=white,
-        first=position.to_move if position.move_count or white or len(black) < 2 else Color.WHITE,
-        handicap=position.handicap if position.move_count else position.setup.handicap,
-        prisoners=(position.prisoners(Color.BLACK), position.prisoners(Color.WHITE)),
-    )
-    return Position.start(setup)
+    changes = {
+        Point(placed.coords[0], position.height - 1 - placed.coords[1]): _COLORS.get(placed.player)
+        for placed in node.clear_placements + node.placements
+        if placed.coords
+    }
+    edited = position.edited(changes)
+    if edited.handicap and not position.move_count:
+        return Position.start(replace(edited.setup, first=Color.WHITE))
+    return edited
 
 
 def _move(text: str, terms: Setup) -> Move:
@@ -171,5 +167,4 @@ def _move(text: str, terms: Setup) -> Move:
         return PASS
     if vertex := _VERTEX.fullmatch(text):
         return Point(COLUMN_LETTERS.index(vertex[1].upper()), terms.height - int(vertex[2]))
-    col, row = text
-    return Point(ord(col) - ord("a"), ord(row) - ord("a"))
+    return point_at(text)

@@ -131,7 +131,7 @@ def _best_edge(nodes: Array, node: Record, sign: float, is_root: bool) -> int:
         score = utility + curiosity * priors[edge] / (1 + visits + child.in_flight)
         if score > best_score:
             best, best_score = edge, score
-    return min(best, node.own[0].edges - 1)  # type: ignore[no-any-return]
+    return min(best, node.own[0].edges - 1)
 
 
 @kernel

@@ -20,7 +20,7 @@ from gobot.engine.board import (
     other,
     place,
 )
-from gobot.engine.jit import Array, Record, inlined, kernel, layout
+from gobot.engine.jit import Array, Record, inlined, kernel, layout, widen
 from gobot.engine.rules import Ko
 
 LEGAL, OCCUPIED, SUICIDE, KO, SUPERKO = range(5)
@@ -51,7 +51,7 @@ def position_key(board: Board) -> int:
 @kernel
 def start(board: Board, keys: Array, terms: Record, stones: Array) -> bool:
     """Begin a game. Returns whether every chain of the packed `stones` has a liberty."""
-    clear(board, np.int64(terms.width), np.int64(terms.height))
+    clear(board, widen(terms.width), widen(terms.height))
     board.ko_rule, board.scoring, board.tax = terms.ko_rule, terms.scoring, terms.tax
     board.suicide, board.button, board.friendly_pass = terms.suicide, terms.button, terms.friendly_pass
     board.to_move, board.white_bonus = terms.first, terms.white_bonus

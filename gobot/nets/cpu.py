@@ -12,11 +12,10 @@ from gobot.engine.evaluator import NetInput, NetOutput
 from gobot.engine.planes import GLOBALS, PLANES
 from gobot.errors import GobotError
 from gobot.nets.export import exported_graph
-from gobot.nets.libraries import import_openvino
+from gobot.nets.libraries import cpu_precisions, import_openvino
 from gobot.nets.runtime import check_playable, joined
 
 _OPENVINO_TYPES = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
-_CAPABILITIES = {"float32": "FP32", "bfloat16": "BF16", "float16": "FP16"}
 _SIZES_KEPT = 12
 
 
@@ -39,12 +38,11 @@ class CpuEvaluator:
 
     def __init__(self, model: Path, precision: str, threads: int) -> None:
         self._core = import_openvino().Core()
-        native = self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        native = cpu_precisions()
         if precision == "auto":
-            precision = "bfloat16" if _CAPABILITIES["bfloat16"] in native else "float32"
-        if _CAPABILITIES.get(precision) not in native:
-            usable = ", ".join(name for name, capability in _CAPABILITIES.items() if capability in native)
-            raise GobotError(f"gobot cannot run {precision} on this CPU: choose auto, {usable}")
+            precision = "bfloat16" if "bfloat16" in native else "float32"
+        if precision not in native:
+            raise GobotError(f"gobot cannot run {precision} on this CPU: choose auto, {', '.join(native)}")
         self.lanes = threads
         self.description = f"OpenVINO on the CPU in {precision}, {threads} thread{'s' * (threads > 1)}"
         self._options = {

@@ -10,7 +10,7 @@ from filelock import FileLock
 from loguru import logger
 
 from gobot.errors import GobotError
-from gobot.files import cache_dir, replacing
+from gobot.files import cache_dir, replacing, sha256_of
 from gobot.nets.libraries import configure_keras, import_openvino
 from gobot.nets.store import read_network
 
@@ -22,11 +22,7 @@ _MOST_SECONDS = 1800
 
 def graph_path(model: Path) -> Path:
     """Where the export belongs. Whatever could change the graph is part of the name."""
-    try:
-        with model.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
-    except OSError as error:
-        raise GobotError(f"cannot load the model {model}: {error.strerror}") from None
+    digest = hashlib.sha256(sha256_of(model).encode())
     for source in _SOURCES:
         digest.update(Path(__file__).with_name(source).read_bytes())
     digest.update(" ".join(version(library) for library in _LIBRARIES).encode())

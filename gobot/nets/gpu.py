@@ -10,11 +10,10 @@ from loguru import logger
 
 from gobot.engine.evaluator import NetInput, NetOutput
 from gobot.errors import GobotError
-from gobot.nets.graph import load_graph
+from gobot.nets.graph import POLICIES, load_graph
 from gobot.nets.network import Network
 from gobot.nets.runtime import check_playable, joined
 
-_POLICIES = {"float32": "float32", "float16": "mixed_float16", "bfloat16": "mixed_bfloat16"}
 _BATCH_SHAPES = (16, 128)
 """XLA compiles each shape apart, so a batch is padded to one of these."""
 
@@ -26,12 +25,12 @@ class KerasEvaluator:
         self, network: Network, precision: str, lanes: int, batch_shapes: tuple[int, ...] = _BATCH_SHAPES
     ) -> None:
         precision = "float16" if precision == "auto" else precision
-        if precision not in _POLICIES:
-            raise GobotError(f"gobot cannot run {precision} on a GPU: choose auto, {', '.join(_POLICIES)}")
+        if precision not in POLICIES:
+            raise GobotError(f"gobot cannot run {precision} on a GPU: choose auto, {', '.join(POLICIES)}")
         self.lanes = lanes
         self.description = f"Keras ({keras.backend.backend()}) on the GPU in {precision}, {lanes} threads"
         self._only_side, self._batch_shapes = network.architecture.only_side, batch_shapes
-        self._run = _compiled(load_graph(network, _POLICIES[precision]))
+        self._run = _compiled(load_graph(network, POLICIES[precision]))
         self._prepared: set[tuple[int, int]] = set()
         self._compiling = threading.Lock()
 
@@ -70,7 +69,7 @@ def _compiled(graph: keras.Model) -> Callable[[dict[str, Any]], list[Any]]:
 
         state = [variable.value for variable in graph.trainable_variables]
         forward = jax.jit(lambda weights, inputs: graph.stateless_call(weights, [], inputs)[0])
-        return lambda inputs: jax.device_get(forward(state, inputs))  # type: ignore[no-any-return]
+        return lambda inputs: jax.device_get(forward(state, inputs))
     import tensorflow
 
     traced = tensorflow.function(graph, jit_compile=True, autograph=False)

@@ -12,7 +12,9 @@ from gobot.errors import GobotError
 from gobot.nets.network import Architecture, Network, Weights
 
 Tensor: TypeAlias = Any
-SCORE_UNIT = 20.0
+POLICIES = {"float32": "float32", "float16": "mixed_float16", "bfloat16": "mixed_bfloat16"}
+"""Keras's dtype policy for each precision."""
+_SCORE_UNIT = 20.0
 _TYPICAL_SIDE = 14.0
 
 
@@ -28,7 +30,7 @@ def build_graph(architecture: Architecture, policy: str = "float32") -> keras.Mo
     logits, hidden, ownership = build(ops.cast(inputs["planes"], "float32"), inputs["values"])
     outcome = builder.dense(hidden, 3, "value_outcome", bias=True, last=True)
     score = ops.cast(builder.dense(hidden, 3, "value_score", bias=True, last=True), "float32")
-    score = SCORE_UNIT * ops.concatenate([score[:, :1], ops.softplus(score[:, 1:2]), score[:, 2:]], axis=1)
+    score = _SCORE_UNIT * ops.concatenate([score[:, :1], ops.softplus(score[:, 1:2]), score[:, 2:]], axis=1)
     outputs = NetOutput(logits, outcome, score, ownership)
     return keras.Model(inputs, [ops.cast(output, "float32") for output in outputs])
 

@@ -9,6 +9,8 @@ from types import ModuleType
 from gobot.files import cache_dir
 
 _BACKEND_PACKAGES = ("tensorflow", "jax")
+_CPU_CAPABILITIES = {"float32": "FP32", "bfloat16": "BF16", "float16": "FP16"}
+_COMPUTE_CAPABILITY_MAJOR, _AMPERE = 75, 8
 
 
 def import_openvino() -> ModuleType:
@@ -17,7 +19,7 @@ def import_openvino() -> ModuleType:
         sys.modules.setdefault(unwanted, None)  # type: ignore[arg-type]
     import openvino
 
-    return openvino  # type: ignore[no-any-return]
+    return openvino
 
 
 def training_backend() -> str | None:
@@ -41,14 +43,30 @@ def configure_keras(backend: str) -> None:
         os.environ.setdefault("JAX_PLATFORMS", "cuda,cpu" if driver_sees_gpu() else "cpu")
 
 
+def cpu_precisions() -> list[str]:
+    """The float types that this CPU has instructions for."""
+    native = import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return [name for name, capability in _CPU_CAPABILITIES.items() if capability in native]
+
+
 def driver_sees_gpu() -> bool:
-    """Asks NVIDIA's driver, which takes milliseconds where importing a backend takes seconds."""
+    return _gpu_generation() > 0
+
+
+def gpu_has_bfloat16() -> bool:
+    return _gpu_generation() >= _AMPERE
+
+
+def _gpu_generation() -> int:
+    """The first GPU's compute capability, or 0. The driver answers far sooner than a backend can be imported."""
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
-        return False
-    devices = ctypes.c_int(0)
-    return bool(driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(devices)) == 0 and devices.value)
+        return 0
+    device, major = ctypes.c_int(0), ctypes.c_int(0)
+    if driver.cuInit(0) == 0 and driver.cuDeviceGet(ctypes.byref(device), 0) == 0:
+        driver.cuDeviceGetAttribute(ctypes.byref(major), _COMPUTE_CAPABILITY_MAJOR, device)
+    return major.value
 
 
 def backend_sees_gpu(backend: str) -> bool:

@@ -7,6 +7,7 @@ from loguru import logger
 
 from gobot.engine.evaluator import Evaluator, NetOutput
 from gobot.engine.threads import usable_cores
+from gobot.engine.values import InvalidSetup
 from gobot.errors import GobotError
 from gobot.nets.libraries import backend_sees_gpu, driver_sees_gpu, training_backend
 from gobot.nets.store import read_network
@@ -45,7 +46,7 @@ def load_evaluator(model: Path, device: str = "auto", precision: str = "auto", t
 
 def check_playable(only_side: int | None, width: int, height: int) -> None:
     if only_side and (width, height) != (only_side, only_side):
-        raise GobotError(f"this model plays only {only_side}x{only_side}, not {width}x{height}")
+        raise InvalidSetup(f"this model plays only {only_side}x{only_side}, not {width}x{height}")
 
 
 def joined(parts: list[NetOutput]) -> NetOutput:

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import AfterValidator, ValidationInfo
 
 from gobot.errors import GobotError
 from gobot.files import data_dir
+from gobot.settings import beside_file
 
 if TYPE_CHECKING:
     from gobot.nets.network import Network
@@ -41,8 +44,12 @@ PUBLISHED = {
 }
 
 
-def is_model_name(model: str) -> bool:
-    return model.lower() == BUILTIN or model.lower() in PUBLISHED
+def _model_beside_file(model: str, info: ValidationInfo) -> str:
+    return model.lower() if model.lower() in (BUILTIN, *PUBLISHED) else str(beside_file(Path(model), info))
+
+
+ModelName = Annotated[str, AfterValidator(_model_beside_file)]
+"""A setting that `find_model` takes."""
 
 
 def find_model(model: str) -> Path:
@@ -52,7 +59,7 @@ def find_model(model: str) -> Path:
         if not PUBLISHED[name].path.is_file():
             raise GobotError(f"the model {name} is not downloaded yet: run `gobot models pull {name}`")
         return PUBLISHED[name].path
-    path = BUILTIN_FOLDER if name == BUILTIN else Path(model).expanduser()
+    path = BUILTIN_FOLDER if name == BUILTIN else Path(model)
     if path.is_dir():
         path /= MODEL_FILE
     if not path.is_file():

@@ -1,0 +1,74 @@
+"""Makes an agent from its settings."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from importlib import import_module
+
+from gobot.agents.settings import AgentSettings
+from gobot.engine.agent import Agent
+from gobot.engine.values import InvalidSetup
+from gobot.errors import GobotError
+from gobot.nets.store import find_model
+
+ENTRY_POINT_GROUP = "gobot.agents"
+_BUILT_IN = {
+    "random": "random:RandomAgent",
+    "minimax": "minimax:MinimaxAgent",
+    "mcts": "mcts:RolloutAgent",
+    "policy": "policy:PolicyAgent",
+    "cnn-mcts": "cnn_mcts:SearchAgent",
+    "gtp": "external:ExternalAgent",
+}
+NETWORK_KINDS = ("policy", "cnn-mcts")
+
+
+def agent_kinds() -> list[str]:
+    from importlib.metadata import entry_points
+
+    return [*_BUILT_IN, *sorted(entry.name.lower() for entry in entry_points(group=ENTRY_POINT_GROUP))]
+
+
+def check_agent(settings: AgentSettings) -> None:
+    """Raise GobotError for what is plainly wrong, without loading anything."""
+    if settings.kind not in _BUILT_IN and settings.kind not in agent_kinds():
+        raise GobotError(f"there is no agent of kind {settings.kind!r}: choose from {', '.join(agent_kinds())}")
+    if settings.kind in NETWORK_KINDS:
+        find_model(settings.model)
+    if settings.kind == "gtp" and not settings.command:
+        raise GobotError("the gtp agent needs agent.command, such as [gnugo, --mode, gtp]")
+
+
+def make_agent(settings: AgentSettings) -> Agent:
+    """Loads and compiles, so that only `prepare` stands between the agent and a game of a given size."""
+    from gobot.engine.warm_up import compile_rules
+
+    check_agent(settings)
+    agent = _factory(settings.kind)(settings)
+    compile_rules()
+    return agent
+
+
+def prepare_sizes(agent: Agent, sides: Iterable[int]) -> list[int]:
+    """Prepare for those square boards that the agent can play, and return them."""
+    playable = []
+    for side in sides:
+        with suppress(InvalidSetup):
+            agent.prepare(side, side)
+            playable.append(side)
+    return playable
+
+
+def _factory(kind: str) -> Callable[[AgentSettings], Agent]:
+    factory: Callable[[AgentSettings], Agent]
+    if kind in _BUILT_IN:
+        module, name = _BUILT_IN[kind].split(":")
+        factory = getattr(import_module(f"gobot.agents.{module}"), name)
+        return factory
+    from importlib.metadata import entry_points
+
+    entry = next(entry for entry in entry_points(group=ENTRY_POINT_GROUP) if entry.name.lower() == kind)
+    try:
+        factory = entry.load()
+    except Exception as error:
+        raise GobotError(f"cannot load the agent {kind} from {entry.value}: {error!r}") from None
+    return factory

@@ -1,0 +1,1 @@
+"""Matches between agents and GTP engines, and ratings from them."""

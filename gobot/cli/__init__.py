@@ -1,0 +1,1 @@
+"""The `gobot` command. Each module loads its heavy imports only when its command runs."""

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, help="List, download and inspect networks.")
+
+
+@app.command("list")
+def list_models() -> None:
+    """Show the networks that --model knows by name."""
+    from gobot.nets.store import BUILTIN, PUBLISHED
+
+    print(f"{BUILTIN:9} {'installed':15} gobot's own, 10 blocks: the default")
+    for name, published in PUBLISHED.items():
+        print(f"{name:9} {'downloaded' if published.path.is_file() else 'not downloaded':15} {published.summary}")
+
+
+@app.command()
+def pull(
+    name: Annotated[str, typer.Argument(help="From `gobot models list`.")],
+    source: Annotated[str | None, typer.Option(metavar="URL", help="A mirror: the folder that holds the file.")] = None,
+) -> None:
+    """Download a KataGo network and check it. Run it again to resume."""
+    from gobot.nets import store
+
+    print(f"{name} is in {store.pull(name, source or store.KATAGO_ARCHIVE)}. Use it with --model {name}")
+
+
+@app.command()
+def info(model: Annotated[str, typer.Argument(help="A name, a file or a run's folder.")] = "builtin") -> None:
+    """Describe a network."""
+    from gobot.files import sha256_of
+    from gobot.nets.store import find_model, read_network
+
+    path = find_model(model)
+    network = read_network(path)
+    shape, side = network.architecture, network.architecture.only_side
+    facts = {
+        "name": ascii(network.name)[1:-1],
+        "file": f"{path} ({path.stat().st_size / 1e6:.1f} MB)",
+        "sha256": sha256_of(path),
+        "architecture": f"{shape.kind}, {shape.blocks} {'layers' if side else 'blocks'} of {shape.channels} channels",
+        "parameters": f"{network.parameters:,}",
+        "boards": f"{side}x{side}" if side else "any size",
+    }
+    for label, fact in facts.items():
+        print(f"{label + ':':14}{fact}")

@@ -1,0 +1,35 @@
+"""The YAML file, as a tree of each folder's own settings."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field
+
+from gobot.agents.settings import AgentSettings
+from gobot.connectors.kgs import KgsSettings
+from gobot.connectors.ogs.settings import OgsSettings
+from gobot.scheduler.pace import Pace, TimeSettings
+from gobot.settings import FilePath, Settings
+
+
+class WebSettings(Settings):
+    enabled: bool = True
+    listen: str = "127.0.0.1:8765"
+
+
+class Config(Settings):
+    state_dir: FilePath = Field(Path("~/.local/state/gobot"), validate_default=True)
+    agent: AgentSettings = Field(default_factory=AgentSettings)
+    time: TimeSettings = Field(default_factory=TimeSettings)
+    web: WebSettings = Field(default_factory=WebSettings)
+    ogs: OgsSettings = Field(default_factory=OgsSettings)
+    kgs: KgsSettings | None = None
+
+    @classmethod
+    def from_command_line(cls, path: Path | None, agent_flags: dict[str, Any]) -> Self:
+        config = cls.load(path) if path else cls()
+        return config.model_copy(update={"agent": config.agent.overridden(agent_flags)})
+
+    @property
+    def pace(self) -> Pace:
+        return Pace(self.time, self.agent.visits, self.agent.seconds)

@@ -1,0 +1,1 @@
+"""Turn a server's events into a position, a clock and a request for a move."""

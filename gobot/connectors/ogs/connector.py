@@ -1,0 +1,191 @@
+"""Stays logged in to OGS, answers challenges, and routes events to their games."""
+
+import asyncio
+import contextlib
+import random
+import re
+import time
+from collections.abc import Coroutine
+from typing import Any
+
+import aiohttp
+from loguru import logger
+from pydantic import SecretStr, ValidationError
+
+from gobot import __version__
+from gobot.connectors.ogs.challenges import Decline, Slot, advertisement, objection, speed_of
+from gobot.connectors.ogs.game import Game
+from gobot.connectors.ogs.link import MAX_FRAME_BYTES, Dropped, Link
+from gobot.connectors.ogs.messages import ActiveGame, Challenge, User
+from gobot.connectors.ogs.rest import Rest, RestFailure
+from gobot.connectors.ogs.settings import OgsSettings
+from gobot.errors import GobotError
+from gobot.scheduler.seats import Scheduler
+
+_CONNECT_SECONDS = 10.0
+_FIRST_DELAY, _LONGEST_DELAY, _STABLE_SECONDS = 0.1, 5.0, 30.0
+_GAME_EVENT = re.compile(r"game/([0-9]{1,18})/(.+)")
+_LAST_WORDS_SECONDS = 2.0
+"""A game's final `gamedata`, which says how it ended, can come after the `active_game` that says it has."""
+
+
+class LoginRefused(GobotError):
+    exit_status = 77
+    """EX_NOPERM, so that a supervisor can tell that restarting is useless."""
+
+
+class OgsConnector:
+    def __init__(self, settings: OgsSettings, key: SecretStr, scheduler: Scheduler) -> None:
+        self._settings, self._key, self._scheduler = settings, key, scheduler
+        self._games: dict[int, Game] = {}
+        self._accepting: dict[int, Slot] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._link: Link | None = None
+        self._bot_id = 0
+        self._early_events: list[tuple[str, Any]] = []
+
+    async def run(self) -> None:
+        """Returns only by cancellation, or by raising LoginRefused."""
+        delay = _FIRST_DELAY
+        try:
+            async with aiohttp.ClientSession(trust_env=True) as session:
+                while True:
+                    began = time.monotonic()
+                    try:
+                        await self._stay_connected(session)
+                    except (aiohttp.ClientError, OSError) as error:
+                        logger.warning("No connection to OGS: {}. Trying again.", str(error) or "it timed out")
+                    delay = (
+                        _FIRST_DELAY if time.monotonic() - began > _STABLE_SECONDS else min(2 * delay, _LONGEST_DELAY)
+                    )
+                    await asyncio.sleep(delay * random.uniform(0.5, 1))
+        finally:
+            for game in self._games.values():
+                game.leave()
+
+    async def _stay_connected(self, session: aiohttp.ClientSession) -> None:
+        closing = aiohttp.ClientWSTimeout(ws_close=1.0)  # type: ignore[call-arg,unused-ignore]
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            socket = await session.ws_connect(self._settings.server, max_msg_size=MAX_FRAME_BYTES, timeout=closing)
+        link = Link(socket, self._on_event)
+        self._early_events = []
+        try:
+            async with socket, asyncio.TaskGroup() as group:
+                for job in (link.receive(), link.ping(), self._log_in(link)):
+                    group.create_task(job)
+        except ExceptionGroup as failures:
+            raise (failures.subgroup(LoginRefused) or failures).exceptions[0] from None
+        finally:
+            self._link = None
+            for game in self._games.values():
+                game.disconnect()
+
+    async def _log_in(self, link: Link) -> None:
+        settings = self._settings
+        credentials = {"jwt": "", "bot_username": settings.username, "bot_apikey": self._key.get_secret_value()}
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            reply, error = await link.request(
+                "authenticate", credentials | {"client": "gobot", "client_version": __version__}
+            )
+            if not reply and not (error and self._bot_id):
+                raise LoginRefused(f"OGS refused the login of {settings.username}: check ogs.username and the API key")
+            try:
+                self._bot_id = User.model_validate(reply).id
+            except ValidationError:
+                # These credentials have worked, or were not turned down, so the fault is the server's.
+                raise Dropped("the login failed on the server") from None
+            await link.synchronized()
+        logger.info("Logged in to {} as {}.", settings.server, settings.username)
+        await link.send("bot/config", advertisement(settings, self._bot_id))
+        self._link = link
+        for game in self._games.values():
+            game.connect(link)
+        for name, data in self._early_events:
+            self._on_event(name, data)
+
+    def _on_event(self, name: str, data: Any) -> None:
+        link = self._link
+        if link is None:
+            self._early_events.append((name, data))
+            return
+        try:
+            if (event := _GAME_EVENT.fullmatch(name)) and int(event[1]) in self._games:
+                self._games[int(event[1])].on_event(event[2], data)
+            elif name == "active_game":
+                self._on_active_game(ActiveGame.model_validate(data))
+            elif name == "notification" and isinstance(data, dict):
+                self._on_notification(link, data)
+        except ValidationError:
+            logger.warning("OGS sent a malformed {} event.", name)
+
+    def _on_active_game(self, game: ActiveGame) -> None:
+        if game.phase == "finished":
+            asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._end, game.id)
+        else:
+            self._join(game.id)
+
+    def _join(self, game_id: int) -> Game:
+        if game_id not in self._games:
+            self._games[game_id] = Game(
+                game_id, self._bot_id, self._scheduler, self._settings.min_move_seconds, self._end
+            )
+            if self._link:
+                self._games[game_id].connect(self._link)
+        return self._games[game_id]
+
+    def _end(self, game_id: int) -> None:
+        self._accepting.pop(game_id, None)
+        if game := self._games.pop(game_id, None):
+            game.leave()
+            if self._link:
+                self._spawn(self._link.send("game/disconnect", {"game_id": game_id}))
+
+    def _on_notification(self, link: Link, notification: dict[str, Any]) -> None:
+        kind = notification.get("type")
+        if kind == "challenge":
+            challenge = Challenge.model_validate(notification)
+            if challenge.game_id not in self._accepting and challenge.game_id not in self._games:
+                self._consider(challenge)
+        elif kind != "delete" and "id" in notification:
+            self._spawn(link.send("notification/delete", {"notification_id": notification["id"]}))
+
+    def _consider(self, challenge: Challenge) -> None:
+        slots = self._accepting | {game_id: game.slot for game_id, game in self._games.items() if game.slot}
+        reason = objection(challenge, self._settings.accept, slots.values())
+        if reason is None:
+            # Before anything is awaited, so that challenges arriving together cannot pass the limits.
+            self._accepting[challenge.game_id] = Slot(speed_of(challenge.time_control), challenge.user.id)
+        self._spawn(self._answer(challenge, reason))
+
+    async def _answer(self, challenge: Challenge, reason: Decline | None) -> None:
+        rest = Rest(self._settings.server, self._key, self._bot_id)
+        try:
+            if reason := reason or await self._prepare(challenge):
+                logger.info("Declining {!a}: {}", challenge.user.username, reason.message)
+                await rest.decline(challenge.challenge_id, reason)
+                return
+            await rest.accept(challenge.challenge_id)
+            logger.info("Accepted a challenge from {!a}.", challenge.user.username)
+            if slot := self._accepting.get(challenge.game_id):
+                self._join(challenge.game_id).slot = slot
+        except RestFailure as error:
+            logger.warning("Cannot answer {!a}: {}.", challenge.user.username, error)
+        finally:
+            self._accepting.pop(challenge.game_id, None)
+
+    async def _prepare(self, challenge: Challenge) -> Decline | None:
+        try:
+            await self._scheduler.prepare(challenge.width, challenge.height)
+        except GobotError as error:
+            logger.warning("{}", error)
+            return Decline("board_size_not_allowed", f"I cannot play {challenge.width}x{challenge.height}.")
+        return None
+
+    def _spawn(self, job: Coroutine[Any, Any, None]) -> None:
+        async def despite_a_drop() -> None:
+            with contextlib.suppress(ConnectionError):
+                await job
+
+        task = asyncio.create_task(despite_a_drop())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)

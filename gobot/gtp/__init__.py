@@ -1,0 +1,1 @@
+"""The Go Text Protocol, as an engine and as a controller."""

@@ -1,0 +1,136 @@
+"""Runs another GTP engine, and talks to it with a deadline on every reply."""
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from gobot.errors import GobotError
+
+_LONGEST_REPLY = 1 << 20
+_LINES_READ_AHEAD = 1000
+_POLL_SECONDS = 0.02
+_SECONDS_TO_QUIT = 1.0
+_SECRET_VARIABLES = ("GOBOT_OGS_API_KEY", "GOBOT_KGS_PASSWORD")
+
+
+class EngineFailure(GobotError):
+    """The engine cannot be trusted with another command."""
+
+
+class EngineHung(EngineFailure):
+    pass
+
+
+class Interrupted(EngineFailure):
+    """The caller stopped waiting."""
+
+
+class Refused(EngineFailure):
+    """The engine answered `?`."""
+
+
+class GtpClient:
+    def __init__(self, command: Sequence[str], directory: Path = Path()) -> None:
+        self.name = Path(command[0]).name
+        environment = {name: value for name, value in os.environ.items() if name not in _SECRET_VARIABLES}
+        try:
+            # In a session of its own, so that killing a wrapper script kills the engine that it started.
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=directory,
+                env=environment,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise EngineFailure(f"cannot run {command[0]}: {error.strerror}") from None
+        self._lines: queue.Queue[bytes] = queue.Queue(_LINES_READ_AHEAD)
+        self._last_complaint = ""
+        self._killed = False
+        threading.Thread(target=self._read_replies, args=[self._process.stdout], daemon=True).start()
+        self._complaints = threading.Thread(target=self._read_complaints, args=[self._process.stderr], daemon=True)
+        self._complaints.start()
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def send(self, command: str, seconds: float, stop: threading.Event | None = None) -> str:
+        """The text of a successful reply. Anything else raises an EngineFailure."""
+        deadline, verb = time.monotonic() + seconds, command.partition(" ")[0]
+        with contextlib.suppress(OSError):  # Reading then finds that it has died.
+            self._write(command)
+        reply = ""
+        while not reply.endswith("\n\n"):
+            if stop and stop.is_set():
+                raise Interrupted(f"{self.name} was interrupted")
+            if time.monotonic() > deadline:
+                raise EngineHung(f"{self.name} did not answer {verb} within {seconds:.3g} s")
+            try:
+                line = self._lines.get(timeout=_POLL_SECONDS).decode(errors="replace")
+            except queue.Empty:
+                continue
+            if not line:
+                self._complaints.join(_SECONDS_TO_QUIT)
+                raise EngineFailure(f"{self.name} exited during {verb}{self._last_complaint}")
+            # Some engines print a banner before their first reply.
+            if reply or line.startswith(("=", "?")):
+                reply += line.rstrip() + "\n"
+            if len(reply) > _LONGEST_REPLY:
+                raise EngineFailure(f"{self.name} sent an endless reply to {verb}")
+        if reply.startswith("?"):
+            raise Refused(f"{self.name} refused `{command[:80]}`: {reply[1:].strip()[:200]!a}")
+        return reply[1:].strip()
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError, ValueError, subprocess.TimeoutExpired):
+            self._write("quit")
+            self._process.wait(_SECONDS_TO_QUIT)
+        self.kill()
+
+    def kill(self) -> None:
+        if self._killed:
+            return
+        self._killed = True
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        with contextlib.suppress(OSError):
+            assert self._process.stdin
+            self._process.stdin.close()
+
+    def _write(self, command: str) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(f"{command}\n".encode())
+        self._process.stdin.flush()
+
+    def _read_replies(self, stream: IO[bytes]) -> None:
+        with stream:
+            while self._offer(line := stream.readline(_LONGEST_REPLY)) and line:
+                pass
+
+    def _offer(self, line: bytes) -> bool:
+        while not self._killed:
+            with contextlib.suppress(queue.Full):
+                self._lines.put(line, timeout=_SECONDS_TO_QUIT)
+                return True
+        return False
+
+    def _read_complaints(self, stream: IO[bytes]) -> None:
+        with stream:
+            while line := stream.readline(_LONGEST_REPLY):
+                if text := line.decode(errors="replace").strip():
+                    self._last_complaint = f", after saying {text[:200]!a}"

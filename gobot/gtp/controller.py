@@ -1,0 +1,138 @@
+"""Keeps another GTP engine in step with a position and a clock, and checks what it answers."""
+
+import math
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from gobot.engine.clock import Clock, TimeSystem
+from gobot.engine.position import Position
+from gobot.engine.rules import Rules, Scoring
+from gobot.engine.values import RESIGN, Action, Color, IllegalMove, Move, Point, Turn
+from gobot.gtp.client import EngineFailure, GtpClient, Refused
+from gobot.gtp.rules_json import format_rules
+from gobot.gtp.syntax import BadSyntax, format_move, format_moves, parse_move
+
+
+class EngineCheated(EngineFailure, IllegalMove):
+    """The engine's answer is not a legal move."""
+
+
+class Controller:
+    def __init__(self, command: Sequence[str], directory: Path, timeout: float) -> None:
+        self.client = GtpClient(command, directory)
+        self.position: Position | None = None
+        """What the engine has on its board."""
+        self._timeout = timeout
+        self._time_settings: str | None = None
+        try:
+            self._commands = set(self._send("list_commands").split())
+        except EngineFailure:
+            self.client.kill()
+            raise
+
+    def genmove(
+        self, position: Position, clock: Clock, seconds: float, stop: threading.Event
+    ) -> Move | Literal[Action.RESIGN]:
+        color = position.to_move
+        self._show(position)
+        self._tell_clock(clock, color)
+        cleaning_up = not position.rules.friendly_pass and "kgs-genmove_cleanup" in self._commands
+        self.position = None
+        word = self.client.send(f"{'kgs-genmove_cleanup' if cleaning_up else 'genmove'} {color.letter}", seconds, stop)
+        if word.lower() == "resign":
+            return RESIGN
+        try:
+            move = parse_move(word, position.height)
+            self.position = position.play(move)
+        except (BadSyntax, IllegalMove) as error:
+            raise EngineCheated(f"{self.client.name} answered genmove with {word[:20]!a}: {error}") from None
+        return move
+
+    def dead_stones(self, position: Position) -> frozenset[Point] | None:
+        """None if the engine cannot say."""
+        if "final_status_list" not in self._commands:
+            return None
+        self._show(position)
+        try:
+            named = {parse_move(word, position.height) for word in self._send("final_status_list dead").split()}
+        except (Refused, BadSyntax):
+            return None
+        return frozenset(stone for chain in position.chains() if named.intersection(chain) for stone in chain)
+
+    def _send(self, command: str) -> str:
+        return self.client.send(command, self._timeout)
+
+    def _show(self, position: Position) -> None:
+        known, self.position = self.position, None
+        if known is None or position.turns_since(known) is None:
+            self._set_up(position)
+            known = None
+        for turn in position.turns[known.move_count if known else 0 :]:
+            self._play(turn, position.height)
+        self.position = position
+
+    def _set_up(self, position: Position) -> None:
+        setup = position.setup
+        if setup.width == setup.height:
+            self._send(f"boardsize {setup.width}")
+        elif "rectangular_boardsize" in self._commands:
+            self._send(f"rectangular_boardsize {setup.width} {setup.height}")
+        else:
+            # `boardsize W H` is no way out: an engine that ignores the second number plays on the wrong board.
+            raise Refused(f"{self.client.name} plays only square boards")
+        self._send("clear_board")
+        self._tell_rules(setup.rules)
+        self._send(f"komi {setup.komi:.10g}")
+        if len(setup.black) > 1 and not setup.white and "set_free_handicap" in self._commands:
+            self._send(f"set_free_handicap {format_moves(setup.black, setup.height)}")
+            return
+        for color, stones in ((Color.BLACK, setup.black), (Color.WHITE, setup.white)):
+            for stone in stones:
+                self._play(Turn(color, stone), setup.height)
+
+    def _play(self, turn: Turn, height: int) -> None:
+        self._send(f"play {turn.color.letter} {format_move(turn.move, height)}")
+
+    def _tell_rules(self, rules: Rules) -> None:
+        if "kata-set-rules" in self._commands:
+            self._send(f"kata-set-rules {format_rules(rules)}")
+        elif "kgs-rules" in self._commands:
+            name = {"aga": "aga", "new-zealand": "new_zealand"}.get(rules.name or "", "chinese")
+            self._send(f"kgs-rules {'japanese' if rules.scoring is Scoring.TERRITORY else name}")
+
+    def _tell_clock(self, clock: Clock, color: Color) -> None:
+        if "time_settings" not in self._commands:
+            return
+        settings, left = self._clock_commands(clock)
+        if settings != self._time_settings and (left or self._time_settings):
+            self._send(settings)
+            self._time_settings = settings
+        if left and "time_left" in self._commands:
+            self._send(f"time_left {color.letter} {left}")
+
+    def _clock_commands(self, clock: Clock) -> tuple[str, str]:
+        """The time settings, and `time_left`'s numbers. What the engine has no word for becomes Canadian time."""
+        control, main = clock.control, _whole(clock.main)
+        if control.system is TimeSystem.NONE:
+            return "time_settings 0 1 0", ""
+        if control.system is TimeSystem.FISCHER:
+            if "kata-time_settings" in self._commands:
+                cap = max(control.main, control.most_main) if math.isfinite(control.most_main) else -1
+                return f"kata-time_settings fischer-capped {control.main} {control.increment} {cap} -1", f"{main} 0"
+            # The increment comes only after the move, so it is taken out of the bank and offered as overtime.
+            period, main = _whole(min(control.increment, clock.main)), _whole(clock.main - control.increment)
+            settings = f"time_settings {_whole(control.main)} {_whole(control.increment)} 1"
+            return settings, f"{main} 0" if main else f"{period} 1"
+        in_overtime = main == 0 and clock.periods > 0
+        if control.system is TimeSystem.BYOYOMI and "kgs-time_settings" in self._commands:
+            settings = f"kgs-time_settings byoyomi {_whole(control.main)} {_whole(control.period)} {control.periods}"
+            return settings, f"{_whole(clock.period)} {clock.periods}" if in_overtime else f"{main} 0"
+        period = max(1, _whole(control.period)) if control.periods else 0
+        settings = f"time_settings {_whole(control.main)} {period} {control.stones if period else 0}"
+        return settings, f"{_whole(clock.period)} {clock.stones}" if in_overtime else f"{main} 0"
+
+
+def _whole(seconds: float) -> int:
+    return max(0, math.floor(seconds))

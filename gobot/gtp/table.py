@@ -1,0 +1,27 @@
+"""A table of commands. A handler takes the session and the command's words, and returns its reply."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from gobot.gtp.session import Session
+from gobot.gtp.syntax import BadSyntax, Command, Failure
+
+Reply: TypeAlias = str | Iterator[str] | None
+"""An iterator's lines are sent as they come."""
+Handler: TypeAlias = Callable[..., Reply]
+
+
+class CommandTable(dict[str, Handler]):
+    def command(self, name: str) -> Callable[[Handler], Handler]:
+        return lambda handler: self.setdefault(name, handler)
+
+    def run(self, session: Session, command: Command) -> Reply:
+        if command.name not in self:
+            raise Failure("unknown command")
+        handler = self[command.name]
+        try:
+            inspect.signature(handler).bind(session, *command.arguments)
+        except TypeError as error:
+            raise BadSyntax(str(error)) from None
+        return handler(session, *command.arguments)

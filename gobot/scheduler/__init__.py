@@ -1,0 +1,1 @@
+"""Who thinks, on which thread, and for how long."""

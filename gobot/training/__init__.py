@@ -1,0 +1,1 @@
+"""Game records as training data, and the recipes that learn from them."""
