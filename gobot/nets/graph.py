@@ -16,6 +16,9 @@ POLICIES = {"float32": "float32", "float16": "mixed_float16", "bfloat16": "mixed
 """Keras's dtype policy for each precision."""
 _SCORE_UNIT = 20.0
 _TYPICAL_SIDE = 14.0
+# OpenVINO's convolutions take channels first. Given the other order, it spends a quarter of its time transposing.
+_DATA_FORMAT = "channels_first" if keras.backend.backend() == "openvino" else "channels_last"
+_CHANNELS, _POINTS = (1, (2, 3)) if _DATA_FORMAT == "channels_first" else (3, (1, 2))
 
 
 def build_graph(architecture: Architecture, policy: str = "float32") -> keras.Model:
@@ -54,15 +57,19 @@ def _named_variables(graph: keras.Model) -> dict[str, Any]:
     return {f"{layer.name}/{variable.name}": variable for layer in graph.layers for variable in layer.weights}
 
 
+def _along_channels(vector: Tensor) -> Tensor:
+    return ops.reshape(vector, [-1 if axis == _CHANNELS else 1 for axis in range(4)])
+
+
 class _ScaledRelu(layers.Layer):
     """Stands where a batch normalisation would. Statistics of a batch would differ from one board size to the next."""
 
     def build(self, shape: tuple[int, ...]) -> None:
-        self.scale = self.add_weight(shape=shape[-1:], initializer="ones", name="scale")
-        self.shift = self.add_weight(shape=shape[-1:], initializer="zeros", name="shift")
+        self.scale = self.add_weight(shape=(shape[_CHANNELS],), initializer="ones", name="scale")
+        self.shift = self.add_weight(shape=(shape[_CHANNELS],), initializer="zeros", name="shift")
 
     def call(self, features: Tensor) -> Tensor:
-        return ops.relu(features * self.scale + self.shift)
+        return ops.relu(features * _along_channels(self.scale) + _along_channels(self.shift))
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape
@@ -85,6 +92,7 @@ class _Builder:
     def residual(self, planes: Tensor, values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         shape = self._shape
         size = (ops.sqrt(ops.sum(planes[..., :1], axis=(1, 2))) - _TYPICAL_SIDE) * 0.1
+        planes = planes if _CHANNELS == 3 else ops.transpose(planes, (0, 3, 1, 2))
         trunk = self._conv(planes, shape.channels, shape.first_kernel, "first")
         trunk = self._add_to_points(trunk, self.dense(values, shape.channels, "globals"))
         for index in range(shape.blocks):
@@ -98,7 +106,7 @@ class _Builder:
         logits = ops.concatenate([points, self.dense(summary, 1, "policy_pass", last=True)], axis=1)
 
         spatial = self._activate(self._conv(trunk, shape.head_channels, 1, "value_spatial"), "value")
-        mean = ops.mean(spatial, axis=(1, 2))
+        mean = ops.mean(spatial, axis=_POINTS)
         size = ops.cast(size, mean.dtype)
         summary = ops.concatenate([mean, mean * size, mean * (size * size - 0.1)], axis=1)
         hidden = ops.relu(self.dense(summary, shape.value_hidden, "value_hidden", bias=True))
@@ -116,11 +124,13 @@ class _Builder:
         )
 
     def dense(self, features: Tensor, units: int, name: str, bias: bool = False, last: bool = False) -> Tensor:
-        options = self._options(name, last)
-        return layers.Dense(units, use_bias=bias, **options)(features)
+        return layers.Dense(units, use_bias=bias, **self._options(name, last))(features)
 
     def _conv(self, features: Tensor, channels: int, kernel: int, name: str, last: bool = False) -> Tensor:
-        return layers.Conv2D(channels, kernel, padding="same", use_bias=False, **self._options(name, last))(features)
+        options = self._options(name, last)
+        return layers.Conv2D(channels, kernel, padding="same", data_format=_DATA_FORMAT, use_bias=False, **options)(
+            features
+        )
 
     def _options(self, name: str, last: bool) -> dict[str, str]:
         # Each branch starts at zero, which keeps a deep net stable with no normalisation.
@@ -141,12 +151,12 @@ class _Builder:
 
     def _summarise(self, features: Tensor, size: Tensor, channels: int, kernel: int, name: str) -> Tensor:
         pooled = self._activate(self._conv(features, channels, kernel, f"{name}_pooled"), f"{name}_pooled")
-        mean = ops.mean(pooled, axis=(1, 2))
-        return ops.concatenate([mean, mean * ops.cast(size, mean.dtype), ops.max(pooled, axis=(1, 2))], axis=1)
+        mean = ops.mean(pooled, axis=_POINTS)
+        return ops.concatenate([mean, mean * ops.cast(size, mean.dtype), ops.max(pooled, axis=_POINTS)], axis=1)
 
     def _per_point(self, features: Tensor, name: str) -> Tensor:
         return _ListPoints(dtype=self._policy)(self._conv(features, 1, 1, name, last=True))
 
     @staticmethod
     def _add_to_points(spatial: Tensor, per_board: Tensor) -> Tensor:
-        return spatial + ops.expand_dims(ops.expand_dims(per_board, 1), 1)
+        return spatial + ops.expand_dims(ops.expand_dims(per_board, _POINTS[0]), _POINTS[1])

@@ -84,9 +84,11 @@ def test_random_games_to_their_end(engines, rules):
 
 
 def test_passes_symmetries_and_moves_out_of_turn(engines):
-    tell(engines, "boardsize 9", "clear_board", "kata-set-rules chinese-ogs", "komi 7")
-    for move in ["b C3", "b G7", "w E5", "b pass", "w D6", "b F3", "b F4", "w pass", "b pass", "w G3", "b C7"]:
-        tell(engines, f"play {move}")
-        assert_same_output(engines, move)
+    handicap_as_moves = ["b C3", "b G7", "b C7", "w E5", "b pass", "w D6"]
+    for moves in handicap_as_moves, ["b C3", "w E5", "b F3", "b F4", "w pass", "b pass", "w G3", "b C7"]:
+        tell(engines, "boardsize 9", "clear_board", "kata-set-rules chinese-ogs", "komi 7")
+        for move in moves:
+            tell(engines, f"play {move}")
+            assert_same_output(engines, move)
     for symmetry in range(8):
         assert_same_output(engines, f"symmetry {symmetry}", symmetry)

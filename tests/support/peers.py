@@ -19,7 +19,9 @@ def missing(reason):
 
 def katago_file(pattern):
     prefix = Path(os.environ.get("GOBOT_TEST_KATAGO", ROOT / ".peers" / "katago"))
-    return next(prefix.glob(pattern), None) or missing("needs conda-forge's katago; set GOBOT_TEST_KATAGO to its prefix")
+    return next(prefix.glob(pattern), None) or missing(
+        "needs conda-forge's katago; set GOBOT_TEST_KATAGO to its prefix"
+    )
 
 
 def katago_net(name):
