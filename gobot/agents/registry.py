@@ -8,7 +8,7 @@ from gobot.agents.settings import AgentSettings
 from gobot.engine.agent import Agent
 from gobot.engine.values import InvalidSetup
 from gobot.errors import GobotError
-from gobot.nets.store import find_model
+from gobot.nets.store import find_model, read_network
 
 ENTRY_POINT_GROUP = "gobot.agents"
 _BUILT_IN = {
@@ -19,7 +19,7 @@ _BUILT_IN = {
     "cnn-mcts": "cnn_mcts:SearchAgent",
     "gtp": "external:ExternalAgent",
 }
-NETWORK_KINDS = ("policy", "cnn-mcts")
+_NETWORK_KINDS = ("policy", "cnn-mcts")
 
 
 def agent_kinds() -> list[str]:
@@ -28,22 +28,24 @@ def agent_kinds() -> list[str]:
     return [*_BUILT_IN, *sorted(entry.name.lower() for entry in entry_points(group=ENTRY_POINT_GROUP))]
 
 
-def check_agent(settings: AgentSettings) -> None:
-    """Raise GobotError for what is plainly wrong, without loading anything."""
+def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
+    """Raise GobotError for what is plainly wrong, without compiling anything."""
     if settings.kind not in _BUILT_IN and settings.kind not in agent_kinds():
         raise GobotError(f"there is no agent of kind {settings.kind!r}: choose from {', '.join(agent_kinds())}")
-    if settings.kind in NETWORK_KINDS:
-        find_model(settings.model)
+    if settings.kind in _NETWORK_KINDS:
+        model = find_model(settings.model)
+        if read_model:
+            read_network(model)
     if settings.kind == "gtp" and not settings.command:
         raise GobotError("the gtp agent needs agent.command, such as [gnugo, --mode, gtp]")
 
 
 def make_agent(settings: AgentSettings) -> Agent:
     """Loads and compiles, so that only `prepare` stands between the agent and a game of a given size."""
-    from gobot.engine.warm_up import compile_rules
-
     check_agent(settings)
     agent = _factory(settings.kind)(settings)
+    from gobot.engine.warm_up import compile_rules
+
     compile_rules()
     return agent
 

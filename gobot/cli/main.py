@@ -1,38 +1,21 @@
 """The entry point, which turns failures that a user can put right into one line."""
 
 import sys
-from typing import Annotated
 
-import typer
-
-from gobot import __version__
-from gobot.cli import data, gtp, match, models, serve, train, warmup
-from gobot.errors import GobotError
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve.serve, gtp.gtp, warmup.warmup, match.match, train.train):
-    app.command()(command)
-app.add_typer(data.app, name="data")
-app.add_typer(models.app, name="models")
-
-
-@app.callback(invoke_without_command=True)
-def _options(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
-    """A Go bot: an OGS daemon and a GTP engine, with agents from random to CNN+MCTS."""
-    if version:
-        print(f"gobot {__version__}")
-    elif context.invoked_subcommand != "gtp":  # That one starts logging behind its handshake.
-        from gobot.logs import PLAIN, TIMED, start_logging
-
-        start_logging(TIMED if context.invoked_subcommand == "serve" else PLAIN)
+from gobot.errors import GobotError, report
 
 
 def main() -> None:
+    context = None
+    if sys.argv[1:2] == ["gtp"] and "--help" not in sys.argv:
+        # Controllers expect a handshake at once, and even parsing the options takes longer than that.
+        from gobot.cli.stdio_engine import StdioEngine
+
+        context = StdioEngine()
     try:
-        app()
-    except GobotError as error:
-        print(f"gobot: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
-    except OSError as error:
-        print(f"gobot: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", file=sys.stderr)
-        sys.exit(1)
+        from gobot.cli.app import app
+
+        app(obj=context)
+    except (GobotError, OSError) as error:
+        report(error)
+        sys.exit(error.exit_status if isinstance(error, GobotError) else 1)

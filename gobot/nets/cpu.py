@@ -42,7 +42,7 @@ class CpuEvaluator:
         if precision == "auto":
             precision = "bfloat16" if "bfloat16" in native else "float32"
         if precision not in native:
-            raise GobotError(f"gobot cannot run {precision} on this CPU: choose auto, {', '.join(native)}")
+            raise GobotError(f"precision {precision} is not available here: choose auto, {', '.join(native)}")
         self.lanes = threads
         self.description = f"OpenVINO on the CPU in {precision}, {threads} thread{'s' * (threads > 1)}"
         self._options = {

@@ -26,7 +26,7 @@ class KerasEvaluator:
     ) -> None:
         precision = "float16" if precision == "auto" else precision
         if precision not in POLICIES:
-            raise GobotError(f"gobot cannot run {precision} on a GPU: choose auto, {', '.join(POLICIES)}")
+            raise GobotError(f"precision {precision} is not available here: choose auto, {', '.join(POLICIES)}")
         self.lanes = lanes
         self.description = f"Keras ({keras.backend.backend()}) on the GPU in {precision}, {lanes} threads"
         self._only_side, self._batch_shapes = network.architecture.only_side, batch_shapes

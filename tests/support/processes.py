@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 GOBOT = [sys.executable, "-m", "gobot"]
 
@@ -56,3 +57,7 @@ class Engine:
         reply = self.read_reply()
         assert reply.startswith("="), f"{line}: {reply}"
         return reply[1:].strip()
+
+
+def faulty_engine(log, fault="none"):
+    return [sys.executable, str(Path(__file__).with_name("faulty_engine.py")), str(log), fault]

@@ -69,16 +69,19 @@ class OgsConnector:
             socket = await session.ws_connect(self._settings.server, max_msg_size=MAX_FRAME_BYTES, timeout=closing)
         link = Link(socket, self._on_event)
         self._early_events = []
+        # Not a TaskGroup, which forgets a cancellation that arrives together with a failure.
+        jobs = [asyncio.create_task(job) for job in (self._log_in(link), link.receive(), link.ping())]
         try:
-            async with socket, asyncio.TaskGroup() as group:
-                for job in (link.receive(), link.ping(), self._log_in(link)):
-                    group.create_task(job)
-        except ExceptionGroup as failures:
-            raise (failures.subgroup(LoginRefused) or failures).exceptions[0] from None
+            await asyncio.wait(jobs, return_when=asyncio.FIRST_EXCEPTION)
         finally:
             self._link = None
             for game in self._games.values():
                 game.disconnect()
+            for job in jobs:
+                job.cancel()
+            outcomes = await asyncio.gather(*jobs, return_exceptions=True)
+            await socket.close()
+        raise next(outcome for outcome in outcomes if isinstance(outcome, Exception))
 
     async def _log_in(self, link: Link) -> None:
         settings = self._settings

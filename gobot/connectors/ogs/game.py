@@ -59,7 +59,7 @@ class Game:
                 self._on_update(self._snapshot, kind, data)
         except (ValueError, TypeError, IndexError, OverflowError, GobotError) as error:
             logger.warning("Game {}: cannot follow its {} event: {}", self._id, kind, " ".join(str(error).split()))
-            self._reload()
+            self._reload(ANSWER_SECONDS if kind == "gamedata" else _SECONDS_BETWEEN_RELOADS)
 
     def _on_gamedata(self, data: GameData) -> None:
         if data.phase == "finished":
@@ -90,7 +90,7 @@ class Game:
                     self._take_next_step()
             case "clock":
                 snapshot.set_clock(ClockMessage.model_validate(data))
-                if self._step is None or self._step.done():
+                if snapshot.phase == "play" and snapshot.color_of(self._bot_id) is not snapshot.position.to_move:
                     self._take_next_step()
             case "removed_stones":
                 snapshot.removed = frozenset(decode_points(RemovedStones.model_validate(data).all_removed))
@@ -132,10 +132,10 @@ class Game:
             if step is self._step:
                 self._reload()
 
-    def _reload(self) -> None:
+    def _reload(self, seconds: float = _SECONDS_BETWEEN_RELOADS) -> None:
         self._snapshot = None
         if self._link:
-            self._begin(self._reload_after(self._link, _SECONDS_BETWEEN_RELOADS))
+            self._begin(self._reload_after(self._link, seconds))
 
     async def _reload_after(self, link: Link, seconds: float) -> None:
         await asyncio.sleep(seconds)

@@ -1,0 +1,80 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from gobot.agents.registry import make_agent
+from gobot.agents.settings import AgentSettings
+from gobot.engine.agent import Budget, Opponent
+from gobot.engine.clock import TimeControl
+from gobot.engine.position import Position, Setup
+from gobot.engine.rules import PRESETS
+from gobot.engine.values import Color, Point
+from gobot.errors import GobotError
+from tests.support.boards import played, random_game
+from tests.support.peers import gnugo_command, katago_command, katago_net
+from tests.support.processes import faulty_engine
+
+
+def external(command, **settings):
+    return closing(make_agent(AgentSettings(kind="gtp", command=command, **settings)))
+
+
+def test_is_told_the_rules_the_stones_and_the_clock_and_then_only_what_is_new(tmp_path):
+    setup = Setup(9, 9, PRESETS["japanese"], 0.5, (Point(2, 2), Point(6, 6)), first=Color.WHITE)
+    position, clock = Position.start(setup), TimeControl.canadian(60.5, 30, 5).start()
+    with external(faulty_engine(tmp_path / "log")) as agent:
+        player = agent.new_player(Opponent())
+        position = played(position.play(player.choose(position, Budget(clock=clock)).move), "E5")
+        player.choose(position, Budget(clock=clock.after_move(70)))
+    assert (tmp_path / "log").read_text().splitlines() == [
+        "list_commands",
+        *["boardsize 9", "clear_board", "kgs-rules japanese", "komi 0.5", "set_free_handicap C7 G3"],
+        *["time_settings 60 30 5", "time_left W 60 0", "genmove W"],
+        *["play B E5", "time_left W 20 4", "genmove W"],
+        "quit",
+    ]
+
+
+@pytest.mark.parametrize("fault", ["crash", "hang", "illegal", "gibberish"])
+def test_a_faulty_engine_is_restarted_and_brought_back_in_step(tmp_path, fault):
+    position = Position.empty(9)
+    with external(faulty_engine(tmp_path / "log", fault), timeout_seconds=2) as agent:
+        player = agent.new_player(Opponent())
+        for reply in ("E5", "E6"):
+            position = played(position.play(player.choose(position, Budget()).move), reply)
+    assert position.stones(Color.BLACK) == [Point(0, 8), Point(1, 8)]
+    assert (tmp_path / "log").read_text().count("list_commands") == 2
+
+
+def test_a_bounded_pool_serves_many_games(tmp_path):
+    positions = [random_game(Position.empty(9), seed, 4) for seed in range(12)]
+    with external(faulty_engine(tmp_path / "log"), engines=2) as agent, ThreadPoolExecutor(12) as pool:
+        moves = list(pool.map(lambda each: agent.new_player(Opponent()).choose(each, Budget()).move, positions))
+    assert all(map(Position.is_legal, positions, moves))
+    assert (tmp_path / "log").read_text().count("list_commands") <= 2
+
+
+def test_a_command_that_cannot_run_is_named():
+    with pytest.raises(GobotError, match="cannot run no-such-engine"):
+        external(["no-such-engine"])
+
+
+@pytest.mark.parametrize("name", ["gnugo", "katago"])
+def test_real_engines_take_every_clock(tmp_path, name):
+    command = gnugo_command("--level", "1") if name == "gnugo" else katago_command(katago_net("b6"), tmp_path)
+    controls = [
+        TimeControl.fischer(30, 5),
+        TimeControl.fischer(30, 5, 60),
+        TimeControl.byoyomi(0, 5, 3),
+        TimeControl.canadian(10, 30, 5),
+        TimeControl.simple(5),
+        TimeControl.absolute(100),
+        TimeControl(),
+    ]
+    position = Position.empty(9)
+    with external(command, retries=0) as agent:
+        player = agent.new_player(Opponent())
+        for control in controls:
+            position = position.play(player.choose(position, Budget(clock=control.start())).move)
+    assert position.empty_count <= 81 - 6

@@ -1,0 +1,106 @@
+import shlex
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from sgfmill import sgf
+
+from gobot.arena.ratings import elo, win_rate_interval
+from gobot.engine.sgf import read_sgf
+from tests.support.peers import gnugo_command
+from tests.support.processes import GOBOT, faulty_engine, one_line_error, run_gobot
+
+
+def match(folder, *arguments):
+    done = run_gobot("match", *arguments, "--out", folder)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def ranking(output):
+    return [line.split("|")[2].strip() for line in output.splitlines()[2:] if line.startswith("|")]
+
+
+def test_a_round_robin_ranks_the_agents_and_writes_paired_games(tmp_path):
+    output = match(
+        tmp_path, "random", "deep=minimax:depth=2", "cnn-mcts:visits=8", "--size", 7, "--games", 4, "--seed", 1
+    )
+    assert ranking(output) == ["cnn-mcts:visits=8", "deep", "random"]
+    games = {path.stem: read_sgf(path) for path in tmp_path.glob("*.sgf")}
+    assert len(games) == 12
+    assert (
+        games["0001-1v2"].position.turns[:2]
+        == games["0001-2v1"].position.turns[:2]
+        != games["0002-1v2"].position.turns[:2]
+    )
+    assert sgf.Sgf_game.from_bytes((tmp_path / "0002-3v1.sgf").read_bytes()).get_winner() == "b"
+
+
+def test_sizes_handicap_rules_and_a_clock_against_gnugo(tmp_path):
+    terms = ["--size", "7,9", "--handicap", 2, "--rules", "japanese", "--clock", "fischer:30+2", "--games", 4]
+    output = match(tmp_path, "random", shlex.join(gnugo_command("--level", "1")), *terms)
+    assert ranking(output) == ["gnugo", "random"]
+    assert " lost " not in output
+    positions = [read_sgf(path).position for path in sorted(tmp_path.glob("*.sgf"))]
+    assert [(p.width, p.handicap, p.komi, p.rules.name) for p in positions[1:3]] == [
+        (n, 2, 0.5, "japanese") for n in (7, 9)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "ending", "clock"),
+    [
+        ("crash", "crash", "none"),
+        ("hang", "hang", "none"),
+        ("illegal", "illegal move", "none"),
+        ("slow", "time", "simple:1"),
+    ],
+)
+def test_faults_are_recorded_and_the_match_goes_on(tmp_path, fault, ending, clock):
+    engine = f"bad=gtp:timeout_seconds=2,command={shlex.join(faulty_engine(tmp_path / 'log', fault))}"
+    output = match(tmp_path, engine, "random", "--size", 9, "--games", 2, "--parallel", 1, "--clock", clock)
+    assert f"bad lost 2 by {ending}." in output
+    assert read_sgf(tmp_path / "0001-1v2.sgf").info["GC"].startswith(ending)
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+def test_resumes_without_replaying(tmp_path, interruption):
+    arguments = ["mcts:visits=300", "random", "--size", "7", "--games", "30"]
+    process = subprocess.Popen([*GOBOT, "match", *arguments, "--out", tmp_path], stderr=subprocess.PIPE, text=True)
+    while not list(tmp_path.glob("0*.sgf")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.send_signal(interruption)
+    assert "Traceback" not in process.communicate()[1]
+    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("0*.sgf")}
+    assert len(finished) < 30
+    assert "/30 = " in match(tmp_path, *arguments)
+    assert finished == {path: path.stat().st_mtime_ns for path in finished}
+    assert "other players or terms" in one_line_error(run_gobot("match", *arguments, "--komi", 5, "--out", tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["random"], "two or more"),
+        (["random", "no-such-engine --gtp"], "cannot run no-such-engine"),
+        (["random", "mcts:vists=3"], "the nearest is 'visits'"),
+        (["random", "random", "--size", "30"], "30x30"),
+        (["random", "random", "--clock", "5 minutes"], "fischer:60+5"),
+    ],
+)
+def test_mistakes_get_one_line(tmp_path, arguments, cause):
+    assert cause in one_line_error(run_gobot("match", *arguments, cwd=tmp_path))
+
+
+def test_ratings_recover_the_truth_within_their_intervals():
+    rng, truth, inside = np.random.default_rng(0), np.array([0, 100, 300, -150]), []
+    chance = 1 / (1 + 10 ** ((truth[None, :] - truth[:, None]) / 400))
+    for _ in range(200):
+        wins = np.triu(rng.binomial(100, chance), 1)
+        ratings, errors = elo(wins + np.triu(100 - wins, 1).T)
+        inside.extend(np.abs(ratings - truth)[1:] <= errors[1:])
+    assert 0.92 < np.mean(inside) < 0.98
+    assert win_rate_interval(38, 40) == pytest.approx((0.835, 0.986), abs=0.001)

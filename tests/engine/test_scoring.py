@@ -1,0 +1,51 @@
+import pytest
+
+from gobot.engine.scoring import count
+from tests.support.boards import drawn, marked, played
+
+SETTLED = """
+. . X O . . .
+. o X O . x .
+. . X O . . .
+X X X O O O O
+. X . . O . .
+"""
+# Each side has one eye, and neither can fill the point between them.
+SEKI = """
+. X . O . O X .
+X X X O O O X X
+O O O X X X X .
+. O . O X . X .
+O O O O X X X X
+"""
+
+
+@pytest.mark.parametrize(
+    ("rules", "result"),
+    [("chinese", "W+5.5"), ("japanese", "W+4.5"), ("stone-scoring", "W+5.5")],
+)
+def test_dead_stones_are_lifted_and_unfilled_neutral_points_cost_nothing(rules, result):
+    # Black: 7 stones, 7 points. White: 8 stones, 11 points. One prisoner each.
+    assert str(count(drawn(SETTLED, rules, komi=0.5), marked(SETTLED, "xo"))) == result
+
+
+def test_eyes_in_seki_count_only_by_area():
+    by_area, by_territory = count(drawn(SEKI, "chinese")), count(drawn(SEKI, "japanese"))
+    assert (by_area.lead.black, by_territory.lead.black) == ((17 + 5) - (15 + 3), 4 - 2)
+    assert len(by_territory.seki) == 9
+
+
+def test_prisoners_count_only_by_territory():
+    for rules, lead in (("japanese", 7 + 1), ("chinese", 9)):
+        assert count(played(drawn("O X .\n. . .\n. . .", rules), "A2")).lead.black == lead
+
+
+def test_the_first_pass_takes_the_button_and_does_not_end_the_game():
+    position = played(drawn("X . O\nX . O", "aga-button"), "pass pass")
+    assert not position.is_over
+    assert played(position, "pass").is_over
+    assert str(count(position)) == "B+0.5"
+
+
+def test_a_draw():
+    assert str(count(drawn("X . O\nX . O"))) == "0"

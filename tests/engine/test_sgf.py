@@ -1,0 +1,99 @@
+import csv
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sgfmill import sgf
+
+from gobot.engine.handicap import fixed_handicap
+from gobot.engine.position import Position, Setup
+from gobot.engine.rules import PRESETS
+from gobot.engine.sgf import MAX_SGF_BYTES, BadRecord, format_sgf, parse_sgf, read_sgf
+from gobot.engine.values import Color
+from tests.support.boards import random_game
+from tests.support.peers import reference_data
+
+
+@pytest.mark.parametrize("rules", ["chinese-ogs", "japanese", "aga", "new-zealand", "tromp-taylor"])
+def test_a_written_game_reads_back(rules):
+    setup = Setup(9, 13, PRESETS[rules], -2.5, tuple(sorted(fixed_handicap(3, 9, 13))), first=Color.WHITE)
+    game = random_game(Position.start(setup), 1, 400)
+    read = parse_sgf(format_sgf(game, {})).position
+    assert (read.setup, read.turns) == (game.setup, game.turns)
+    assert np.array_equal(read.grid, game.grid)
+
+
+def test_names_stay_text():
+    name = r"a];W[aa]C[\ (;é"
+    game = sgf.Sgf_game.from_bytes(format_sgf(Position.empty(9), {"PB": name}).encode())
+    assert (game.get_player_name("b"), len(game.get_main_sequence())) == (name, 1)
+
+
+def test_handicap_without_stones_is_placed():
+    assert parse_sgf("(;SZ[19]HA[2];W[aa])").position.setup.black == fixed_handicap(2, 19, 19)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("hello", "not valid SGF"),
+        ("(;SZ[30])", "30x30"),
+        ("(;GM[3])", "other than Go"),
+        ("(;KM[lots])", "komi"),
+        ("(;B[aa];W[aa])", "move 2, White A19, is illegal"),
+        ("(;SZ[9];B[zz])", "off the board"),
+        ("(;B[aa]" * 5000 + ")" * 5000, "nested"),
+        ("(;C[" + "x" * MAX_SGF_BYTES + "])", "limit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_refusals_name_the_cause(text, cause):
+    with pytest.raises(BadRecord, match=cause):
+        parse_sgf(text)
+
+
+PIECES = [
+    "(",
+    ")",
+    ";",
+    "B[aa]",
+    "W[ab]",
+    "B[]",
+    "W[t]",
+    "AB[aa:cc]",
+    "AE[bb]",
+    "AW[]",
+    "AB[:]",
+    "SZ[3]",
+    "SZ[2:]",
+    "HA[9]",
+    "PL[]",
+    "KM[nan]",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_any_text_is_a_game_or_a_refusal(pieces):
+    try:
+        position = parse_sgf("(;" + "".join(pieces) + ")").position
+    except BadRecord as refusal:
+        assert str(refusal)
+    else:
+        assert position.move_count <= len(pieces)
+
+
+def test_files_as_people_save_them():
+    folder, refused = reference_data("sgf-wild"), []
+    for row in csv.DictReader((folder / "expected.tsv").read_text().splitlines(), delimiter="\t"):
+        try:
+            position = read_sgf(folder / row["file"]).position
+        except BadRecord:
+            refused.append(row["file"])
+            continue
+        found = {"width": position.width, "height": position.height, "komi": position.komi}
+        found |= {f"{color.name.lower()}_stones": len(position.stones(color)) for color in Color}
+        assert {key: found[key] for key in found if row[key]} == {key: float(row[key]) for key in found if row[key]}, (
+            row
+        )
+    assert len(refused) <= 2, refused
