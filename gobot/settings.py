@@ -56,6 +56,8 @@ class Settings(BaseModel):
                 )
             if name in matched:
                 raise PydanticCustomError("key", "the key is given twice", {"key": name})
+            if isinstance(value, bool) and cls.model_fields[name].annotation is not bool:
+                raise PydanticCustomError("key", "expected a value, not yes or no", {"key": name})
             matched[name] = value
         return matched
 
@@ -80,7 +82,7 @@ class Settings(BaseModel):
     def overridden(self, changes: dict[str, Any], source: str = "the command line") -> Self:
         """A copy with each of `changes` that is not None."""
         given = {key: value for key, value in changes.items() if value is not None}
-        return self.checked({name: getattr(self, name) for name in self.model_fields_set} | given, source)
+        return self.checked(dict(self) | given, source)
 
 
 class _Loader(yaml.SafeLoader):

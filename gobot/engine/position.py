@@ -134,11 +134,12 @@ class Position:
             return self.setup.handicap
         if self.setup.white:
             return 0
-        stones = len(self.setup.black)
-        for turn in self.packed_turns:
-            if turn >> COLOR_SHIFT == Color.WHITE:
-                break
-            stones += bool(turn & CELL_MASK != NOWHERE)
+        whites = np.flatnonzero(self.packed_turns >> COLOR_SHIFT == Color.WHITE)[:2].tolist()
+        if len(whites) == 2 and whites[1] == whites[0] + 1:  # A position is being set up, one colour at a time.
+            opening = self.packed_turns[:0]
+        else:
+            opening = self.packed_turns[: whites[0] if whites else None]
+        stones = len(self.setup.black) + int(np.count_nonzero(opening & CELL_MASK != NOWHERE))
         return stones if stones > 1 else 0
 
     @cached_property

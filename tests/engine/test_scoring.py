@@ -31,7 +31,7 @@ def test_dead_stones_are_lifted_and_unfilled_neutral_points_cost_nothing(rules, 
 
 def test_eyes_in_seki_count_only_by_area():
     by_area, by_territory = count(drawn(SEKI, "chinese")), count(drawn(SEKI, "japanese"))
-    assert (by_area.lead.black, by_territory.lead.black) == ((17 + 5) - (15 + 3), 4 - 2)
+    assert (by_area.lead.black, by_territory.lead.black) == ((17 + 5) - (14 + 3), 4 - 2)
     assert len(by_territory.seki) == 9
 
 

@@ -8,7 +8,7 @@ teacher:
     9: {games: 30000, share: 0.15625}
     13: {games: 10000, share: 0.0625}
     19: {games: 8000, share: 0.09375}
-minutes: 18
+minutes: 19
 batch_size: 1024
 learning_rate: 0.003
 loss: {policy: 1.0, outcome: 1.0, score: 0.03, ownership: 3.0}
