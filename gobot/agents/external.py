@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import wait
 from typing import TypeVar
 
 import numpy as np
@@ -12,14 +13,15 @@ from gobot.engine.agent import Agent, Budget, Choice, Opponent, Player
 from gobot.engine.clock import Clock, TimeControl, TimeSystem
 from gobot.engine.playouts import random_move
 from gobot.engine.position import Position
-from gobot.engine.threads import usable_cores
-from gobot.engine.values import Point
-from gobot.gtp.client import EngineFailure, EngineHung, Interrupted
+from gobot.engine.threads import in_background, usable_cores
+from gobot.engine.values import InvalidSetup, Point
+from gobot.gtp.client import EngineFailure, EngineHung
 from gobot.gtp.controller import Controller
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.02
 _SLOWEST_CLOCK_SECONDS = 2 * 3600
+_SHORTEST_HANG_SECONDS = 5.0
 
 
 class ExternalAgent(Agent):
@@ -29,10 +31,18 @@ class ExternalAgent(Agent):
         self._lock = threading.Lock()
         self._idle = [self._start()]
         self._busy: set[Controller] = set()
+        self._playable: dict[tuple[int, int], bool] = {}
         self._closed = False
 
     def new_player(self, opponent: Opponent) -> Player:
         return _ExternalPlayer(self, self._settings)
+
+    def prepare(self, width: int, height: int) -> None:
+        if (width, height) not in self._playable:
+            empty = Position.empty(width, height)
+            self._playable[width, height] = self.ask(empty, lambda engine: engine.plays(width, height), Budget())
+        if not self._playable[width, height]:
+            raise InvalidSetup(f"{self._settings.command[0]} does not play {width}x{height}")
 
     def close(self) -> None:
         with self._lock:
@@ -46,24 +56,28 @@ class ExternalAgent(Agent):
     def ask(self, position: Position, question: Callable[[Controller], T], budget: Budget) -> T:
         """Put a question to a free engine. One that fails is killed, and a new one is asked."""
         while not self._free_slots.acquire(timeout=_POLL_SECONDS):
-            if budget.stop.is_set():
-                raise Interrupted("no engine was free")
-            if _patience(budget) <= 0:
+            if self._too_late(budget):
                 raise EngineHung("no engine was free in time; raise agent.engines")
         try:
             for _ in range(self._settings.retries):
                 try:
-                    return self._ask_once(position, question)
+                    return self._ask_once(position, question, budget)
                 except EngineFailure as failure:
-                    if isinstance(failure, Interrupted) or _patience(budget) <= 0 or self._closed:
+                    if self._too_late(budget):
                         raise
                     logger.warning("{}. Restarting it.", failure)
-            return self._ask_once(position, question)
+            return self._ask_once(position, question, budget)
         finally:
             self._free_slots.release()
 
-    def _ask_once(self, position: Position, question: Callable[[Controller], T]) -> T:
+    def _too_late(self, budget: Budget) -> bool:
+        return self._closed or budget.stop.is_set() or budget.elapsed >= budget.clock.until_loss
+
+    def _ask_once(self, position: Position, question: Callable[[Controller], T], budget: Budget) -> T:
         engine = self._take_idle(position) or self._start()
+        if self._too_late(budget):
+            self._put_back(engine)
+            raise EngineHung(f"{engine.client.name} was not ready in time")
         with self._lock:
             self._busy.add(engine)
         try:
@@ -74,8 +88,7 @@ class ExternalAgent(Agent):
         finally:
             with self._lock:
                 self._busy.remove(engine)
-        with self._lock:
-            self._idle.append(engine)
+        self._put_back(engine)
         return answer
 
     def _take_idle(self, position: Position) -> Controller | None:
@@ -83,19 +96,19 @@ class ExternalAgent(Agent):
         with self._lock:
             if not self._idle:
                 return None
-            engine = max(
-                self._idle, key=lambda e: e.position is not None and position.turns_since(e.position) is not None
-            )
+            engine = max(self._idle, key=lambda each: each.has_start_of(position))
             self._idle.remove(engine)
             return engine
 
+    def _put_back(self, engine: Controller) -> None:
+        with self._lock:
+            if not self._closed:
+                self._idle.append(engine)
+                return
+        engine.client.close()
+
     def _start(self) -> Controller:
         return Controller(self._settings.command, self._settings.directory, self._settings.timeout_seconds)
-
-
-def _patience(budget: Budget) -> float:
-    """How much longer an answer is worth waiting for."""
-    return budget.clock.until_loss - budget.hurry_seconds - budget.elapsed
 
 
 class _ExternalPlayer(Player):
@@ -105,14 +118,14 @@ class _ExternalPlayer(Player):
     def choose(self, position: Position, budget: Budget) -> Choice:
         def genmove(engine: Controller) -> Choice:
             clock = self._clock(budget)
-            seconds = min(_patience(budget), self._settings.timeout_seconds + clock.period)
-            return Choice(engine.genmove(position, clock, seconds, budget.stop))
+            return Choice(engine.genmove(position, clock, self._patience(budget, clock)))
 
-        try:
-            return self._agent.ask(position, genmove, budget)
-        except Interrupted:
-            # GTP has no way to ask for the best move so far.
-            return Choice(random_move(position, np.random.default_rng(0)))
+        # GTP cannot interrupt a search. A stopped one runs on unheeded, which is cheaper than a new engine.
+        answer = in_background(self._agent.ask, position, genmove, budget)
+        while not budget.stop.is_set():
+            if wait([answer], _POLL_SECONDS).done:
+                return answer.result()
+        return Choice(random_move(position, np.random.default_rng(0)))
 
     def dead_stones(self, position: Position) -> frozenset[Point]:
         dead = self._agent.ask(position, lambda engine: engine.dead_stones(position), Budget())
@@ -125,3 +138,9 @@ class _ExternalPlayer(Player):
         if self._settings.seconds or (timed and clock.until_loss > _SLOWEST_CLOCK_SECONDS):
             return TimeControl.simple(max(1.0, budget.seconds)).start()
         return clock
+
+    def _patience(self, budget: Budget, told: Clock) -> float:
+        """Half the main time is kept back, for the engine that replaces a hung one."""
+        main = budget.clock.main / 2 + told.control.increment if budget.clock.main else self._settings.timeout_seconds
+        beyond_period = min(self._settings.timeout_seconds, max(_SHORTEST_HANG_SECONDS, main))
+        return min(told.period + beyond_period, budget.clock.until_loss - budget.elapsed)

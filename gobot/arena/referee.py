@@ -122,7 +122,7 @@ class Referee:
             thought = in_background(self._players[color].choose, position, budget)
             choice = self._ask(color, thought, min(clock.until_loss, budget.seconds + side.hang_seconds))
         except _Forfeit as forfeit:
-            if forfeit.ending is not Ending.HANG or budget.elapsed < clock.until_loss - budget.hurry_seconds:
+            if forfeit.ending is not Ending.HANG or budget.elapsed < budget.clock.until_loss:
                 raise
             raise _Forfeit(color, Ending.TIME) from None
         finally:

@@ -84,7 +84,7 @@ class Budget:
     seconds: float = math.inf
     visits: int | None = None
     clock: Clock = NO_CLOCK
-    """What `seconds` was worked out from, for players that manage their own time."""
+    """The clock less the lag, for players that manage their own time."""
     repeatable: bool = False
     """Asks for the same answer every time: a fixed effort in place of a time limit, and no randomness."""
     stop: threading.Event = field(default_factory=threading.Event)
@@ -98,11 +98,6 @@ class Budget:
     @property
     def spent(self) -> bool:
         return self.stop.is_set() or (not self.repeatable and self.elapsed >= self.seconds)
-
-    @property
-    def hurry_seconds(self) -> float:
-        """The end of the clock, in which a player that is still silent is given up on so that some move is made."""
-        return min(1.0, self.clock.until_loss / 10)
 
     def visit_limit(self, if_repeatable: int) -> int:
         return self.visits or (if_repeatable if self.repeatable else 2**62)

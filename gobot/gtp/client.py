@@ -16,7 +16,6 @@ from gobot.errors import GobotError
 
 _LONGEST_REPLY = 1 << 20
 _LINES_READ_AHEAD = 1000
-_POLL_SECONDS = 0.02
 _SECONDS_TO_QUIT = 1.0
 _SECRET_VARIABLES = ("GOBOT_OGS_API_KEY", "GOBOT_KGS_PASSWORD")
 
@@ -27,10 +26,6 @@ class EngineFailure(GobotError):
 
 class EngineHung(EngineFailure):
     pass
-
-
-class Interrupted(EngineFailure):
-    """The caller stopped waiting."""
 
 
 class Refused(EngineFailure):
@@ -61,25 +56,19 @@ class GtpClient:
         self._complaints = threading.Thread(target=self._read_complaints, args=[self._process.stderr], daemon=True)
         self._complaints.start()
 
-    @property
-    def running(self) -> bool:
-        return self._process.poll() is None
-
-    def send(self, command: str, seconds: float, stop: threading.Event | None = None) -> str:
+    def send(self, command: str, seconds: float) -> str:
         """The text of a successful reply. Anything else raises an EngineFailure."""
         deadline, verb = time.monotonic() + seconds, command.partition(" ")[0]
         with contextlib.suppress(OSError):  # Reading then finds that it has died.
             self._write(command)
         reply = ""
         while not reply.endswith("\n\n"):
-            if stop and stop.is_set():
-                raise Interrupted(f"{self.name} was interrupted")
-            if time.monotonic() > deadline:
-                raise EngineHung(f"{self.name} did not answer {verb} within {seconds:.3g} s")
             try:
-                line = self._lines.get(timeout=_POLL_SECONDS).decode(errors="replace")
+                line = self._lines.get(timeout=max(0.0, deadline - time.monotonic())).decode(errors="replace")
             except queue.Empty:
-                continue
+                line = None
+            if line is None or time.monotonic() > deadline + _SECONDS_TO_QUIT:
+                raise EngineHung(f"{self.name} did not answer {verb} within {seconds:.3g} s")
             if not line:
                 self._complaints.join(_SECONDS_TO_QUIT)
                 raise EngineFailure(f"{self.name} exited during {verb}{self._last_complaint}")
@@ -121,6 +110,8 @@ class GtpClient:
         with stream:
             while self._offer(line := stream.readline(_LONGEST_REPLY)) and line:
                 pass
+        with contextlib.suppress(queue.Full):
+            self._lines.put_nowait(b"")
 
     def _offer(self, line: bytes) -> bool:
         while not self._killed:

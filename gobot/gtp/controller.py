@@ -1,13 +1,12 @@
 """Keeps another GTP engine in step with a position and a clock, and checks what it answers."""
 
 import math
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from gobot.engine.clock import Clock, TimeSystem
-from gobot.engine.position import Position
+from gobot.engine.position import Position, Setup
 from gobot.engine.rules import Rules, Scoring
 from gobot.engine.values import RESIGN, Action, Color, IllegalMove, Move, Point, Turn
 from gobot.gtp.client import EngineFailure, GtpClient, Refused
@@ -22,7 +21,7 @@ class EngineCheated(EngineFailure, IllegalMove):
 class Controller:
     def __init__(self, command: Sequence[str], directory: Path, timeout: float) -> None:
         self.client = GtpClient(command, directory)
-        self.position: Position | None = None
+        self._position: Position | None = None
         """What the engine has on its board."""
         self._timeout = timeout
         self._time_settings: str | None = None
@@ -32,20 +31,29 @@ class Controller:
             self.client.kill()
             raise
 
-    def genmove(
-        self, position: Position, clock: Clock, seconds: float, stop: threading.Event
-    ) -> Move | Literal[Action.RESIGN]:
+    def has_start_of(self, position: Position) -> bool:
+        return self._position is not None and position.turns_since(self._position) is not None
+
+    def plays(self, width: int, height: int) -> bool:
+        self._position = None
+        try:
+            self._resize(width, height)
+        except Refused:
+            return False
+        return True
+
+    def genmove(self, position: Position, clock: Clock, seconds: float) -> Move | Literal[Action.RESIGN]:
         color = position.to_move
         self._show(position)
         self._tell_clock(clock, color)
         cleaning_up = not position.rules.friendly_pass and "kgs-genmove_cleanup" in self._commands
-        self.position = None
-        word = self.client.send(f"{'kgs-genmove_cleanup' if cleaning_up else 'genmove'} {color.letter}", seconds, stop)
+        self._position = None
+        word = self.client.send(f"{'kgs-genmove_cleanup' if cleaning_up else 'genmove'} {color.letter}", seconds)
         if word.lower() == "resign":
             return RESIGN
         try:
             move = parse_move(word, position.height)
-            self.position = position.play(move)
+            self._position = position.play(move)
         except (BadSyntax, IllegalMove) as error:
             raise EngineCheated(f"{self.client.name} answered genmove with {word[:20]!a}: {error}") from None
         return move
@@ -65,23 +73,24 @@ class Controller:
         return self.client.send(command, self._timeout)
 
     def _show(self, position: Position) -> None:
-        known, self.position = self.position, None
-        if known is None or position.turns_since(known) is None:
-            self._set_up(position)
-            known = None
-        for turn in position.turns[known.move_count if known else 0 :]:
-            self._play(turn, position.height)
-        self.position = position
+        shown = self._position.move_count if self._position and self.has_start_of(position) else None
+        self._position = None
+        if shown is None:
+            self._set_up(position.setup)
+        for index in range(shown or 0, position.move_count):
+            try:
+                self._play(position.turns[index], position.height)
+            except Refused:  # Its rules forbid what the game's allow, such as suicide. It gets the stones instead.
+                later = position.move_count - index - 1
+                self._set_up((position.undo(later) if later else position).edited({}).setup)
+        self._position = position
 
-    def _set_up(self, position: Position) -> None:
-        setup = position.setup
-        if setup.width == setup.height:
-            self._send(f"boardsize {setup.width}")
-        elif "rectangular_boardsize" in self._commands:
-            self._send(f"rectangular_boardsize {setup.width} {setup.height}")
-        else:
-            # `boardsize W H` is no way out: an engine that ignores the second number plays on the wrong board.
-            raise Refused(f"{self.client.name} plays only square boards")
+    def _resize(self, width: int, height: int) -> None:
+        # Not `boardsize W H`: an engine that ignores the second number would play on the wrong board.
+        self._send(f"boardsize {width}" if width == height else f"rectangular_boardsize {width} {height}")
+
+    def _set_up(self, setup: Setup) -> None:
+        self._resize(setup.width, setup.height)
         self._send("clear_board")
         self._tell_rules(setup.rules)
         self._send(f"komi {setup.komi:.10g}")

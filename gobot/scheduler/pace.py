@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SECONDS_WITHOUT_LIMITS = 2.0
 _OWN_MOVES_PER_EMPTY_POINT = 0.4
 _FEWEST_MOVES_LEFT = 15
+_LEAST_SHARE = 0.25
 _SAFE_SHARE = 0.9
 """Of the time that a move could take. The rest covers the search's last batch and a busy machine."""
 
@@ -40,7 +41,7 @@ class Pace:
             seconds = min(seconds, self.affordable_seconds(position, clock))
         elif not (self.seconds or self.visits):
             seconds = min(seconds, SECONDS_WITHOUT_LIMITS)
-        return Budget(seconds, self.visits, clock)
+        return Budget(seconds, self.visits, clock.after(min(self.time.lag_seconds, clock.until_loss / 2)))
 
     def affordable_seconds(self, position: "Position", clock: Clock) -> float:
         """An even share of the main time, plus what each move gets back. Never enough to lose a period."""
@@ -49,4 +50,7 @@ class Pace:
         moves_left = max(_FEWEST_MOVES_LEFT, _OWN_MOVES_PER_EMPTY_POINT * position.empty_count)
         overtime = clock.period / clock.stones if clock.periods else 0.0
         share = clock.main / moves_left + overtime + clock.control.increment
-        return max(0.0, _SAFE_SHARE * (min(share, clock.main + overtime) - self.time.lag_seconds))
+        lag = self.time.lag_seconds
+        # A clock too short to pay the lag on every move is being played where there is none, such as over a pipe.
+        wanted = max(share - lag, _LEAST_SHARE * share)
+        return max(0.0, _SAFE_SHARE * min(wanted, clock.main + clock.period - lag))

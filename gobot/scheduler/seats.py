@@ -55,7 +55,7 @@ class Seat:
                 thinker.close()
             return thinker, choice
 
-        last_moment = max(clock.until_loss - self._pace.time.lag_seconds, clock.until_loss / 2)
+        last_moment = budget.clock.until_loss
         try:
             async with asyncio.timeout(last_moment if 0 < last_moment < math.inf else None):
                 self._idle, choice = await asyncio.wrap_future(in_background(think))

@@ -1,3 +1,4 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -9,8 +10,9 @@ from gobot.engine.agent import Budget, Opponent
 from gobot.engine.clock import TimeControl
 from gobot.engine.position import Position, Setup
 from gobot.engine.rules import PRESETS
-from gobot.engine.values import Color, Point
+from gobot.engine.values import Color, InvalidSetup, Point
 from gobot.errors import GobotError
+from gobot.scheduler.pace import Pace, TimeSettings
 from tests.support.boards import played, random_game
 from tests.support.peers import gnugo_command, katago_command, katago_net
 from tests.support.processes import faulty_engine
@@ -78,3 +80,32 @@ def test_real_engines_take_every_clock(tmp_path, name):
         for control in controls:
             position = position.play(player.choose(position, Budget(clock=control.start())).move)
     assert position.empty_count <= 81 - 6
+
+
+def test_stopping_a_search_spares_the_engine(tmp_path):
+    position, stopped = Position.empty(9), Budget()
+    with external(faulty_engine(tmp_path / "log", "slow"), engines=1) as agent:
+        player = agent.new_player(Opponent())
+        player.choose(position, Budget())
+        threading.Timer(0.3, stopped.stop.set).start()
+        assert position.is_legal(player.choose(position, stopped).move)
+        assert player.choose(position, Budget()).move == Point(0, 8)
+    assert (tmp_path / "log").read_text().count("list_commands") == 1
+
+
+def test_the_lag_comes_off_the_engines_clock(tmp_path):
+    position = Position.empty(9)
+    with external(faulty_engine(tmp_path / "log")) as agent:
+        budget = Pace(TimeSettings(lag_seconds=3)).budget(position, TimeControl.simple(10.9).start())
+        agent.new_player(Opponent()).choose(position, budget)
+    assert "time_left B 7 1" in (tmp_path / "log").read_text()
+
+
+def test_gnugo_plays_on_after_a_suicide_and_refuses_sizes_it_lacks():
+    position = played(Position.empty(9, rules=PRESETS["new-zealand"]), "A1 A3 E5 B2 E6 B1 A2 G3")
+    with external(gnugo_command("--level", "1"), retries=0) as agent:
+        assert position.prisoners(Color.WHITE) == 2
+        assert position.is_legal(agent.new_player(Opponent()).choose(position, Budget()).move)
+        for size in (21, 21), (9, 13):
+            with pytest.raises(InvalidSetup):
+                agent.prepare(*size)

@@ -159,6 +159,7 @@ def test_resigning_leaves_the_history_alone():
         (["time_settings 0 5 0"], 2, 2),
         (["time_settings 0 10 1"], 8, 9.5),
         (["time_settings 600 0 0"], 2, 5),
+        (["time_settings 0 10 25"], 0.05, 0.4),
         (["time_settings 600 0 0", "time_left b 3 0"], 0, 0.1),
         (["time_settings 600 300 25", "time_left b 6 3"], 1, 1.5),
         (["time_settings 0 10 1", "time_left w 1 1"], 8, 9.5),

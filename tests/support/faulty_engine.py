@@ -28,7 +28,7 @@ for line in sys.stdin:
             if fault == "crash":
                 sys.exit("out of memory")
             time.sleep({"hang": 1000, "slow": 3}.get(fault, 0))
-            reply = {"illegal": taken[-1], "gibberish": "banana"}.get(fault, reply)
+            reply = taken[-1] if fault == "illegal" else "banana" if fault == "gibberish" else reply
         taken.append(reply)
     print(f"= {reply}\r\n\r", flush=True)
     if command == "quit":
