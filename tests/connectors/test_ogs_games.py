@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from gobot.agents.registry import make_agent
 from gobot.agents.settings import AgentSettings
 from gobot.connectors.ogs import game as game_module
-from gobot.connectors.ogs import link
+from gobot.connectors.ogs import link, rest
 from gobot.connectors.ogs.connector import OgsConnector
 from gobot.connectors.ogs.settings import OgsSettings
 from gobot.engine.agent import Agent, Choice, Player
@@ -37,9 +37,10 @@ def agent(kind):
 
 
 @contextlib.asynccontextmanager
-async def connected(playing=None, visits=8, lag=0.5, **settings):
+async def connected(playing=None, visits=8, lag=0.5, before=lambda server: None, **settings):
     scheduler = Scheduler(playing or agent("random"), Pace(TimeSettings(lag_seconds=lag), visits))
     async with OgsServer() as server:
+        before(server)
         defaults = {"server": server.url, "username": BOT_NAME, "min_move_seconds": 0, "accept": {"board_sizes": "all"}}
         ogs = OgsSettings.checked(defaults | settings, "test")
         running = asyncio.create_task(OgsConnector(ogs, SecretStr(API_KEY), scheduler).run())
@@ -221,3 +222,24 @@ async def test_a_burst_of_challenges_keeps_to_the_limits_and_slots_come_back():
         assert codes == {games[1].id: "too_many_games_for_player", games[4].id: "too_many_live_games"}
         await assert_counted(games[0])
         await assert_counted(server.challenge(5, user={"id": 1}))
+
+
+@scenario
+async def test_a_game_under_way_at_login_counts_against_the_limits():
+    def before(server):
+        server.challenge().start()
+        server.on_login = server.challenge
+
+    async with connected(before=before, min_move_seconds=0.1) as server:
+        await until(lambda: server.declined)
+        assert server.declined[1002]["rejection_code"] == "too_many_games_for_player"
+
+
+@scenario
+async def test_passing_server_trouble_is_waited_out(monkeypatch):
+    monkeypatch.setattr(rest, "RETRY_SECONDS", (0.01, 0.01))
+    async with connected(before=lambda server: setattr(server, "login_errors", 2)) as server:
+        server.accept_errors = 5
+        unlucky = server.challenge(5)
+        await until(lambda: unlucky.id in server.declined)
+        await assert_counted(server.challenge(5))

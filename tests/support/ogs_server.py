@@ -252,8 +252,10 @@ class OgsServer:
         self.games, self.declined, self.frames = {}, {}, []
         self.watched, self.counts = set(), Counter()
         self.auto_score = self.clock_first = True
+        self.login_errors = self.accept_errors = 0
         self.silent = False
         """As on a half-open socket. It lasts until the next connection."""
+        self.on_login = lambda: None
         self.lose = lambda kind, data: False
         self._ids = itertools.count(1001)
         self._socket = self._outbox = None
@@ -332,11 +334,14 @@ class OgsServer:
         game = self.games.get(data.get("game_id"))
         match command:
             case "authenticate":
+                if self.counts[command] <= self.login_errors:
+                    return self.emit(request_id, None, {"code": "internal", "message": "try later"})
                 if (data["bot_username"], data["bot_apikey"]) != (BOT_NAME, API_KEY):
                     return self.emit(request_id)
                 for each in self.games.values():
                     if each.phase != "waiting":
                         self.emit("active_game", each.summary())
+                self.on_login()
                 self.emit(request_id, {"id": BOT_ID, "username": BOT_NAME})
             case "net/ping":
                 self.emit("net/pong", {"client": data["client"], "server": now()})
@@ -359,6 +364,9 @@ class OgsServer:
         return self.games[int(request.match_info["id"]) - 5000]
 
     async def _accept(self, request):
+        self.counts["accept"] += 1
+        if self.counts["accept"] <= self.accept_errors:
+            raise web.HTTPTooManyRequests
         self._challenged(request, await request.post()).start()
         return web.json_response({})
 

@@ -14,7 +14,7 @@ from pydantic import SecretStr, ValidationError
 
 from gobot import __version__
 from gobot.connectors.ogs.challenges import Decline, Slot, advertisement, objection, speed_of
-from gobot.connectors.ogs.game import Game
+from gobot.connectors.ogs.game import ANSWER_SECONDS, Game
 from gobot.connectors.ogs.link import MAX_FRAME_BYTES, Dropped, Link
 from gobot.connectors.ogs.messages import ActiveGame, Challenge, User
 from gobot.connectors.ogs.rest import Rest, RestFailure
@@ -22,7 +22,8 @@ from gobot.connectors.ogs.settings import OgsSettings
 from gobot.errors import GobotError
 from gobot.scheduler.seats import Scheduler
 
-_CONNECT_SECONDS = 10.0
+_CONNECT_SECONDS, _POLL_SECONDS = 10.0, 0.02
+_FIRST_LOGIN_TRIES = 5
 _FIRST_DELAY, _LONGEST_DELAY, _STABLE_SECONDS = 0.1, 5.0, 30.0
 _GAME_EVENT = re.compile(r"game/([0-9]{1,18})/(.+)")
 _LAST_WORDS_SECONDS = 2.0
@@ -38,7 +39,9 @@ class OgsConnector:
     def __init__(self, settings: OgsSettings, key: SecretStr, scheduler: Scheduler) -> None:
         self._settings, self._key, self._scheduler = settings, key, scheduler
         self._games: dict[int, Game] = {}
-        self._accepting: dict[int, Slot] = {}
+        self._answering: dict[int, Slot | None] = {}
+        """Challenges by their game, each with its slot once it has one."""
+        self._failed_logins = 0
         self._tasks: set[asyncio.Task[None]] = set()
         self._link: Link | None = None
         self._bot_id = 0
@@ -90,12 +93,13 @@ class OgsConnector:
             reply, error = await link.request(
                 "authenticate", credentials | {"client": "gobot", "client_version": __version__}
             )
-            if not reply and not (error and self._bot_id):
+            # An empty reply is a refusal. An error may be one, or the server's own trouble.
+            self._failed_logins += not reply
+            if not reply and not (error and (self._bot_id or self._failed_logins < _FIRST_LOGIN_TRIES)):
                 raise LoginRefused(f"OGS refused the login of {settings.username}: check ogs.username and the API key")
             try:
                 self._bot_id = User.model_validate(reply).id
             except ValidationError:
-                # These credentials have worked, or were not turned down, so the fault is the server's.
                 raise Dropped("the login failed on the server") from None
             await link.synchronized()
         logger.info("Logged in to {} as {}.", settings.server, settings.username)
@@ -137,7 +141,6 @@ class OgsConnector:
         return self._games[game_id]
 
     def _end(self, game_id: int) -> None:
-        self._accepting.pop(game_id, None)
         if game := self._games.pop(game_id, None):
             game.leave()
             if self._link:
@@ -147,34 +150,49 @@ class OgsConnector:
         kind = notification.get("type")
         if kind == "challenge":
             challenge = Challenge.model_validate(notification)
-            if challenge.game_id not in self._accepting and challenge.game_id not in self._games:
-                self._consider(challenge)
+            if challenge.game_id not in self._answering and challenge.game_id not in self._games:
+                self._answering[challenge.game_id] = None
+                self._spawn(self._answer(challenge))
         elif kind != "delete" and "id" in notification:
             self._spawn(link.send("notification/delete", {"notification_id": notification["id"]}))
 
-    def _consider(self, challenge: Challenge) -> None:
-        slots = self._accepting | {game_id: game.slot for game_id, game in self._games.items() if game.slot}
-        reason = objection(challenge, self._settings.accept, slots.values())
-        if reason is None:
-            # Before anything is awaited, so that challenges arriving together cannot pass the limits.
-            self._accepting[challenge.game_id] = Slot(speed_of(challenge.time_control), challenge.user.id)
-        self._spawn(self._answer(challenge, reason))
-
-    async def _answer(self, challenge: Challenge, reason: Decline | None) -> None:
+    async def _answer(self, challenge: Challenge) -> None:
         rest = Rest(self._settings.server, self._key, self._bot_id)
         try:
-            if reason := reason or await self._prepare(challenge):
+            reason = (
+                await self._reserve(challenge) or await self._prepare(challenge) or await self._accept(challenge, rest)
+            )
+            if reason:
+                self._answering[challenge.game_id] = None
                 logger.info("Declining {!a}: {}", challenge.user.username, reason.message)
                 await rest.decline(challenge.challenge_id, reason)
-                return
-            await rest.accept(challenge.challenge_id)
-            logger.info("Accepted a challenge from {!a}.", challenge.user.username)
-            if slot := self._accepting.get(challenge.game_id):
-                self._join(challenge.game_id).slot = slot
         except RestFailure as error:
-            logger.warning("Cannot answer {!a}: {}.", challenge.user.username, error)
+            logger.warning("Cannot decline {!a}: {}.", challenge.user.username, error)
         finally:
-            self._accepting.pop(challenge.game_id, None)
+            del self._answering[challenge.game_id]
+
+    async def _reserve(self, challenge: Challenge) -> Decline | None:
+        # Just after a login, the games under way have yet to say what they are.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(ANSWER_SECONDS):
+                while any(game.slot is None for game in self._games.values()):
+                    await asyncio.sleep(_POLL_SECONDS)
+        slots = self._answering | {game_id: game.slot for game_id, game in self._games.items() if game.slot}
+        reason = objection(challenge, self._settings.accept, [slot for slot in slots.values() if slot])
+        if reason is None:
+            self._answering[challenge.game_id] = Slot(speed_of(challenge.time_control), challenge.user.id)
+        return reason
+
+    async def _accept(self, challenge: Challenge, rest: Rest) -> Decline | None:
+        try:
+            await rest.accept(challenge.challenge_id)
+        except RestFailure as error:
+            if challenge.game_id not in self._games:  # If it is, only the reply was lost.
+                logger.warning("Cannot accept {!a}: {}.", challenge.user.username, error)
+                return Decline("not_accepting_new_challenges", "I could not accept just now. Please try again.")
+        logger.info("Accepted a challenge from {!a}.", challenge.user.username)
+        self._join(challenge.game_id).slot = self._answering[challenge.game_id]
+        return None
 
     async def _prepare(self, challenge: Challenge) -> Decline | None:
         try:

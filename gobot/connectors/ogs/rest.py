@@ -1,6 +1,7 @@
 """The calls to OGS that go over HTTP. The API key travels in their bodies."""
 
 import asyncio
+from http import HTTPStatus
 from typing import Any
 
 import requests
@@ -10,6 +11,7 @@ from gobot.connectors.ogs.challenges import Decline
 from gobot.engine.threads import in_background
 from gobot.errors import GobotError
 
+RETRY_SECONDS = (0.5, 2, 5)
 _TIMEOUT_SECONDS = 10
 
 
@@ -33,15 +35,22 @@ class Rest:
         return {"apikey": self._key.get_secret_value(), "bot_id": self._bot_id}
 
     async def _post(self, path: str, **body: Any) -> None:
-        def post() -> None:
-            try:
-                # A redirect could carry the key to another host.
-                url = f"{self._server}/api/v1/{path}"
-                with requests.post(url, timeout=_TIMEOUT_SECONDS, allow_redirects=False, stream=True, **body) as reply:
-                    status = reply.status_code
-            except requests.RequestException as error:
-                raise RestFailure(f"{path} failed: {type(error).__name__}") from None
-            if not 200 <= status < 300:
-                raise RestFailure(f"{path} failed: the server answered {status}")
+        def post() -> int:
+            # A redirect could carry the key to another host.
+            url = f"{self._server}/api/v1/{path}"
+            with requests.post(url, timeout=_TIMEOUT_SECONDS, allow_redirects=False, stream=True, **body) as reply:
+                return reply.status_code
 
-        await asyncio.wrap_future(in_background(post))
+        for delay in (0, *RETRY_SECONDS):
+            await asyncio.sleep(delay)
+            try:
+                status = await asyncio.wrap_future(in_background(post))
+            except requests.RequestException as error:
+                problem = type(error).__name__
+                continue
+            if 200 <= status < 300:
+                return
+            problem = f"the server answered {status}"
+            if status != HTTPStatus.TOO_MANY_REQUESTS and status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                break
+        raise RestFailure(f"{path} failed: {problem}")
