@@ -107,6 +107,16 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+def _number_or_text(loader: _Loader, node: yaml.ScalarNode) -> Any:
+    """YAML reads 010 as 8 and 1:30 as 90. Left as typed, they suit a name or a command, and pydantic reads a number."""
+    number = yaml.SafeLoader.yaml_constructors[node.tag](loader, node)
+    return number if str(number) == node.value else node.value
+
+
+for _kind in ("int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _number_or_text)
+
+
 def read_yaml(path: Path) -> Any:
     try:
         with path.open("rb") as file:

@@ -76,6 +76,7 @@ def test_paths_are_relative_to_the_file_and_flags_to_the_shell(load, tmp_path):
         ("ogs: {accept: {board_size: [9]}}", "ogs.accept.board_size: unknown key; the nearest is 'board_sizes'"),
         ("agent: {visits: 0}", "agent.visits: Input should be greater than or equal to 1"),
         ("agent: {visits: true}", "agent.visits: "),
+        ("ogs: {accept: {board_sizes: }}", "ogs.accept.board_sizes: expected a list of sizes, or all"),
         ("agent: mcts", "agent: expected keys with values"),
         ("ogs: {accept: {ranks: [9p, 30k]}}", "ogs.accept: ranks go from the weaker"),
         ("ogs: {server: online-go.com}", "ogs.server: expected an address"),
@@ -106,3 +107,9 @@ def test_the_key_file_may_have_a_mark_and_a_newline(load, tmp_path):
     (tmp_path / "key").write_text("abc\r\n", encoding="utf-8-sig")
     config = load("ogs: {username: bot, api_key_file: key}")
     assert config.ogs.api_key().get_secret_value() == "abc"
+
+
+def test_numbers_are_taken_as_typed(load):
+    config = load("agent: {command: [e, 0.10, 010, 1:30, 7], visits: 010, seconds: 1e-1}\nogs: {username: 0123}")
+    assert (config.agent.command, config.ogs.username) == (("e", "0.10", "010", "1:30", "7"), "0123")
+    assert (config.agent.visits, config.agent.seconds) == (10, 0.1)

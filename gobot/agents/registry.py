@@ -19,7 +19,7 @@ _BUILT_IN = {
     "cnn-mcts": "cnn_mcts:SearchAgent",
     "gtp": "external:ExternalAgent",
 }
-_NETWORK_KINDS = ("policy", "cnn-mcts")
+NETWORK_KINDS = ("policy", "cnn-mcts")
 
 
 def agent_kinds() -> list[str]:
@@ -32,7 +32,7 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
     """Raise GobotError for what is plainly wrong, without compiling anything."""
     if settings.kind not in _BUILT_IN and settings.kind not in agent_kinds():
         raise GobotError(f"there is no agent of kind {settings.kind!r}: choose from {', '.join(agent_kinds())}")
-    if settings.kind in _NETWORK_KINDS:
+    if settings.kind in NETWORK_KINDS:
         model = find_model(settings.model)
         if read_model:
             read_network(model)

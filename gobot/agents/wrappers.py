@@ -47,9 +47,11 @@ class Passing(Wrapper):
 
     def choose(self, position: Position, budget: Budget) -> Choice:
         choice = self._inner.choose(position, budget)
-        if choice.analysis is None or not position.rules.friendly_pass or not (position.passes or choice.move is PASS):
+        if choice.analysis is None or not (position.passes or choice.move is PASS):
             return choice
         me, estimate = position.to_move, choice.analysis.estimate
+        if not position.rules.friendly_pass:
+            return replace(choice, move=PASS) if position.passes and count(position).lead.leader is me else choice
         ownership = self.ownership(position)
         result = count(position, dead_stones(position, ownership))
         neutral = result.owners == 0

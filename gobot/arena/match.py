@@ -41,6 +41,7 @@ def play_match(
     folder.path.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder.path / ".lock", timeout=0):
+            folder.check_unclaimed_or_ours()
             results = {fixture: folder.result(fixture) for fixture in fixtures(len(entrants), games)}
             _Match(entrants, terms, folder, results).play_remaining(parallel)
     except Timeout:
@@ -87,6 +88,8 @@ class _Match:
 
     def play_remaining(self, parallel: int) -> None:
         remaining = self._waiting.qsize()
+        if played := len(self._results) - remaining:
+            logger.info("{} of the {} games were played earlier.", played, len(self._results))
         tables = [
             _Table(self._entrants, n, max(1, usable_cores() // parallel)) for n in range(min(parallel, remaining))
         ]
@@ -96,7 +99,7 @@ class _Match:
                 for size in self._terms.board_sizes():
                     table.agent(index).prepare(*size)
             self._folder.claim()
-            with progress_bar("Playing", len(self._results), len(self._results) - remaining) as advance:
+            with progress_bar("Playing", len(self._results), played) as advance:
                 self._run([partial(self._serve, table, advance) for table in tables])
         finally:
             for table in tables:

@@ -6,13 +6,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
+from gobot.agents.registry import NETWORK_KINDS
 from gobot.arena.players import Entrant
 from gobot.arena.referee import Ending, Verdict
 from gobot.arena.terms import Terms
 from gobot.engine.sgf import BadRecord, format_sgf, read_sgf
 from gobot.errors import GobotError
-from gobot.files import replacing
+from gobot.files import replacing, sha256_of
+from gobot.nets.store import find_model
 
 _TERMS_FILE = "match.json"
 
@@ -39,23 +42,29 @@ class Result:
         return cls(fixture, {"B": 1.0, "W": 0.0, "0": 0.5}[result[:1]], Ending(ending), detail)
 
 
+def _describe(entrant: Entrant) -> dict[str, Any]:
+    """A model goes by its content too, so that one trained further does not inherit the old one's games."""
+    settings = entrant.settings
+    model = {"sha256": sha256_of(find_model(settings.model))} if settings.kind in NETWORK_KINDS else {}
+    return {"name": entrant.name} | settings.model_dump(mode="json", exclude_defaults=True) | model
+
+
 class MatchFolder:
     def __init__(self, entrants: Sequence[Entrant], terms: Terms, path: Path | None) -> None:
         """Without a `path`, the same match always gets the same folder."""
         self._names = [entrant.name for entrant in entrants]
-        players = [
-            {"name": each.name} | each.settings.model_dump(mode="json", exclude_defaults=True) for each in entrants
-        ]
+        players = [_describe(entrant) for entrant in entrants]
         self._description = json.dumps({"players": players, "terms": asdict(terms)}, indent=1)
         label = re.sub(r"[^A-Za-z0-9]+", "-", "-".join(self._names))[:60].strip("-")
         self.path = path or Path("matches") / f"{label}-{hashlib.sha256(self._description.encode()).hexdigest()[:8]}"
 
     def claim(self) -> None:
+        with replacing(self.path / _TERMS_FILE) as draft:
+            draft.write_text(self._description)
+
+    def check_unclaimed_or_ours(self) -> None:
         file = self.path / _TERMS_FILE
-        if not file.exists():
-            with replacing(file) as draft:
-                draft.write_text(self._description)
-        elif file.read_text(errors="replace") != self._description:
+        if file.exists() and file.read_text(errors="replace") != self._description:
             raise GobotError(f"{self.path} holds a match with other players or terms: choose another --out")
 
     def result(self, fixture: Fixture) -> Result | None:

@@ -1,6 +1,8 @@
 """Compiles kernels with Numba, and keeps the result in the user's cache folder."""
 
 import hashlib
+import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
@@ -29,19 +31,21 @@ def _kernel_folder() -> Path:
     digest = hashlib.sha256(numba.__version__.encode())
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         text = source.read_bytes()
-        if b"gobot.engine.jit" in text:
+        if source.parent == Path(__file__).parent or b"gobot.engine.jit" in text:
             digest.update(text)
     folder = cache_dir() / "kernels" / digest.hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()  # Numba would quietly cache elsewhere, under no key.
     except OSError as error:
         raise GobotError(
-            f"cannot create {folder} ({error.strerror}); set GOBOT_CACHE_DIR to a writable folder"
+            f"cannot write to {folder} ({error.strerror}); set GOBOT_CACHE_DIR to a writable folder"
         ) from None
     return folder
 
 
 KERNEL_FOLDER = _kernel_folder()
+_decorating = threading.Lock()
 
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]
@@ -60,24 +64,25 @@ event.register("numba:compile", _CompilationNotice())
 
 
 def _compile(function: F, **options: bool) -> F:
+    # Kernels never allocate, so reference counting (_nrt) would be pure overhead.
+    compiled = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
     # The folder is read when a function is decorated, so other users of Numba in this process keep their own.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(KERNEL_FOLDER)
-    try:
-        # Kernels never allocate, so reference counting (_nrt) would be pure overhead.
-        compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True, **options)
-        return cast(F, compiled(function))
-    finally:
-        numba.config.CACHE_DIR = theirs
+    with _decorating:
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(KERNEL_FOLDER)
+        try:
+            return cast(F, compiled(function))
+        finally:
+            numba.config.CACHE_DIR = theirs
 
 
 def kernel(function: F) -> F:
     """Compile `function` on its first call. It runs without the GIL and may not allocate."""
-    return _compile(function, cache=True)
+    return _compile(function)
 
 
 def inlined(function: F) -> F:
     """A kernel small and hot enough to be compiled into each of its callers."""
-    return _compile(function, cache=True, forceinline=True)
+    return _compile(function, forceinline=True)
 
 
 def layout(**fields: Any) -> np.dtype[np.void]:

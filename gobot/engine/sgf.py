@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ from gobot.engine.values import COLUMN_LETTERS, PASS, Color, Move, Point, Turn, 
 from gobot.errors import GobotError
 
 MAX_SGF_BYTES = 1 << 20
+MAX_VALUES = 20_000
+_TOKEN = re.compile(r"\[(?:[^\]\\]|\\.)*+\]?|[()]", re.DOTALL)
+_GAME_START = re.compile(r"\(\s*;")
 _COLORS = {color.letter: color for color in Color}
 _VERTEX = re.compile(r"([A-HJ-Z])(\d\d?)", re.IGNORECASE)
 _RULE_WORDS = {"chinese-ogs": "Chinese", "new-zealand": "NZ", "aga": "AGA", "japanese": "Japanese"}
@@ -32,6 +36,35 @@ class GameRecord:
     """The root's properties, such as PB and RE."""
 
 
+class _MainLine(pysgf.GoGame):  # type: ignore[misc]
+    """pysgf recurses into each variation, and copies the rest of the text at each token. So it gets just one line."""
+
+    def __init__(self, contents: str) -> None:
+        pieces, start = [], contents.find("(") + 1
+        for token in _TOKEN.finditer(contents, start):
+            if token[0] in "()":
+                pieces.append(contents[start : token.start()])
+                start = token.end()
+            if token[0] == ")":
+                break
+        else:
+            raise BadRecord("it is not SGF, or is cut short")
+        line = "".join(pieces)
+        if sum(1 for _ in _TOKEN.finditer(line)) > MAX_VALUES:
+            raise BadRecord(f"its main line is over the limit of {MAX_VALUES:,} values")
+        super().__init__(f"({line})")
+
+
+def split_collection(text: str) -> list[str]:
+    """The games of a file that may hold several. What is left over, cut short, stays with the last."""
+    starts, depth = [], 0
+    for token in _TOKEN.finditer(text):
+        if token[0] == "(" and depth == 0 and _GAME_START.match(text, token.start()):
+            starts.append(token.start())
+        depth = max(0, depth + (token[0] == "(") - (token[0] == ")"))
+    return [text[start:end] for start, end in zip([0, *starts[1:]], [*starts[1:], len(text)], strict=True)]
+
+
 def read_sgf(
     path: Path, before_move: int | None = None, rules: Rules = DEFAULT_RULES, komi: float = DEFAULT_KOMI
 ) -> GameRecord:
@@ -40,14 +73,14 @@ def read_sgf(
         if not path.is_file():
             raise BadRecord("there is no such file")
         _check_length(path.stat().st_size)
-        return _record(lambda: pysgf.GoGame.from_file(str(path)), before_move, rules, komi)
+        return _record(lambda: _MainLine.from_file(str(path)), before_move, rules, komi)
     except OSError as error:
         raise BadRecord(str(error.strerror)) from None
 
 
 def parse_sgf(text: str, rules: Rules = DEFAULT_RULES, komi: float = DEFAULT_KOMI) -> GameRecord:
     _check_length(len(text))
-    return _record(lambda: pysgf.GoGame.from_string(text), None, rules, komi)
+    return _record(lambda: _MainLine.from_string(text), None, rules, komi)
 
 
 def format_sgf(position: Position, info: Mapping[str, str]) -> str:
@@ -60,7 +93,7 @@ def format_sgf(position: Position, info: Mapping[str, str]) -> str:
         "SZ": str(size[0]) if size[0] == size[1] else "{}:{}".format(*size),
         "KM": f"{position.komi:.10g}",
         "RU": [_RULE_WORDS.get(rules, rules)] if rules else [],
-        "HA": [position.handicap] if position.handicap else [],
+        "HA": [position.handicap] if position.handicap or setup.black else [],
         "AB": [letters(point) for point in setup.black],
         "AW": [letters(point) for point in setup.white],
         "PL": [setup.first.letter] if setup.black or setup.white else [],
@@ -92,8 +125,6 @@ def _record(parse: Callable[[], Any], before_move: int | None, rules: Rules, kom
         if root.get_property("GM", "1").strip() not in ("1", ""):
             raise BadRecord("it records a game other than Go")
         position = _follow(root, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
-    except RecursionError:
-        raise BadRecord("its variations are nested too deep") from None
     except pysgf.ParseError as error:
         raise BadRecord(f"it is not valid SGF: {ascii(str(error))[1:-1]}") from None
     except (ValueError, IndexError, TypeError):
@@ -111,29 +142,22 @@ def _terms(root: Any, rules: Rules, komi: float) -> Setup:
             komi = float(stated.replace(",", "."))
         except ValueError:
             raise BadRecord(f"its komi, {stated[:20]!a}, is not a number") from None
-    try:
+    with suppress(GobotError):
         named = rules_named(root.get_property("RU", ""))
-    except GobotError:
-        named = rules
-    # Servers write Chinese for games that they play with superko.
-    return Setup(width, height, DEFAULT_RULES if named.name == "chinese" else named, komi)
-
-
-def _main_line(node: Any) -> Iterator[Any]:
-    yield node
-    while node.children:
-        node = node.children[0]
-        yield node
+        # Servers write Chinese for games that they play with superko.
+        rules = DEFAULT_RULES if named.name == "chinese" else named
+    handicap = root.handicap if root.handicap > 1 else 0
+    return Setup(width, height, rules, komi, handicap=handicap if "HA" in root.properties else None)
 
 
 def _follow(root: Any, terms: Setup, most_moves: float) -> Position:
     position, moves = Position.start(terms), 0
     turns: list[Turn] = []
     named_mover = None
-    for node in _main_line(root):
+    for node in root.nodes_in_tree:
         properties = node.properties
         if "AB" in properties or "AW" in properties or "AE" in properties:
-            position, turns = _edited(position.replay(turns), node), []
+            position, turns = _edited(position.replay(turns), node, root), []
         if "PL" in properties:
             named_mover = _COLORS.get(properties["PL"][0].strip().upper()[:1])
         for letter in (name for name in properties if name in _COLORS):
@@ -149,7 +173,10 @@ def _follow(root: Any, terms: Setup, most_moves: float) -> Position:
     return position.with_to_move(named_mover or position.to_move)
 
 
-def _edited(position: Position, node: Any) -> Position:
+def _edited(position: Position, node: Any, root: Any) -> Position:
+    node.parent = (
+        None if node is root else root
+    )  # To find the board's size, pysgf would recurse through every node above.
     changes = {
         Point(placed.coords[0], position.height - 1 - placed.coords[1]): _COLORS.get(placed.player)
         for placed in node.clear_placements + node.placements

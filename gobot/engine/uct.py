@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from gobot.engine.agent import Analysis, Candidate, Estimate, Lead, Winrate
-from gobot.engine.board import BLACK, CELLS, MAX_AREA, NOWHERE, Board, other, place
+from gobot.engine.board import BLACK, CELLS, MAX_AREA, NOWHERE, Board, in_atari, other, place
 from gobot.engine.jit import Array, Record, inlined, kernel, layout, widen
 from gobot.engine.playouts import PLAYOUT, is_sensible, play_out, sensible_grid
-from gobot.engine.position import Position, move_at
+from gobot.engine.position import Position, cell_of, move_at, points_where
 from gobot.engine.threads import run_together
 
 _EXPAND_AFTER = 8
@@ -23,7 +23,7 @@ _RAVE_BIAS, _EXPLORATION, _PRIOR_GAMES = np.float32(1 / 3000), 0.05, np.float32(
 _GAMES, _WINS, _RAVE_GAMES, _RAVE_WINS = range(4)
 _MOVE, _FIRST_CHILD, _CHILDREN = range(3)
 _NODE_BYTES = 4 * 4 + 3 * 4
-MOST_PLAYOUTS = 1 << 24
+_MOST_PLAYOUTS = 1 << 24
 """For one thread: as far as float32 counts."""
 
 _WORKER = layout(
@@ -39,8 +39,7 @@ _WORKER = layout(
 class RolloutSearch:
     def __init__(self, position: Position, threads: int, seed: int, most_bytes: int) -> None:
         self._position = position
-        points = position.board["cells"][: position.width * position.height][sensible_grid(position).ravel()]
-        self._moves = points if len(points) else np.array([NOWHERE])
+        self._moves = _root_moves(position)
         nodes = max(most_bytes // threads // _NODE_BYTES, 2 * MAX_AREA)
         self._trees = [self._new_tree(nodes, each) for each in np.random.SeedSequence(seed).spawn(threads)]
 
@@ -51,7 +50,7 @@ class RolloutSearch:
     def run(self, playout_limit: int, should_stop: Callable[[], bool]) -> bool:
         """Search until `should_stop()` or the limit, but at least once. Returns whether the limit was reached."""
         threads = len(self._trees)
-        limit = min(playout_limit, threads * MOST_PLAYOUTS)
+        limit = min(playout_limit, threads * _MOST_PLAYOUTS)
         longest = _POINTS_PER_SLICE // (self._position.width * self._position.height)
 
         def grow(index: int) -> None:
@@ -88,6 +87,13 @@ class RolloutSearch:
         workers["playout"]["random"], workers["size"] = seed.generate_state(1, np.uint64), 1 + count
         links[_FIRST_CHILD, 0], links[_CHILDREN, 0], links[_MOVE, 1 : 1 + count] = 1, count, self._moves
         return workers, stats, links
+
+
+def _root_moves(position: Position) -> Array:
+    """A pass is among them only if every other move is a self-atari, as in seki."""
+    points = points_where(sensible_grid(position))
+    cornered = all(in_atari(position.play(point).board, cell_of(point)) for point in points)
+    return np.array([cell_of(point) for point in points] + [NOWHERE] * cornered)
 
 
 @kernel

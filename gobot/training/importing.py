@@ -14,7 +14,7 @@ from pathlib import Path
 from loguru import logger
 
 from gobot.engine.jit import KERNEL_FOLDER
-from gobot.engine.sgf import BadRecord, parse_sgf
+from gobot.engine.sgf import MAX_SGF_BYTES, BadRecord, parse_sgf, split_collection
 from gobot.engine.threads import mapped_ahead, usable_cores
 from gobot.errors import GobotError
 from gobot.files import cache_dir
@@ -23,8 +23,8 @@ from gobot.training.dataset import MAX_TURNS, Dataset, PackedGame, is_dataset, w
 from gobot.training.sources import SgfFile, sgf_files, source_files
 
 SKIPPED_FILE = "skipped.txt"
-_FILES_PER_TASK = 100
-_RESULT = re.compile(r"([BW])\+(?:(\d+(?:\.\d+)?)|R)", re.IGNORECASE)
+_FILES_PER_TASK, _FILES_WITHOUT_A_POOL = 100, 400
+_RESULT = re.compile(r"([BW])(?:lack|hite)?\s*\+\s*(?:([0-9]{1,4}(?:[.,][0-9]+)?)|R|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Imported:
 
 
 def import_games(paths: Sequence[Path], folder: Path, sample: int | None = None, seed: int = 0) -> Imported:
+    if built := next(filter(is_dataset, paths), None):
+        raise GobotError(f"{built} is a built dataset, which cannot be mixed with others: build one from all the games")
     files = source_files(paths)
     total = sum(1 for _ in sgf_files(files))
     chosen = sgf_files(files)
@@ -47,12 +49,13 @@ def import_games(paths: Sequence[Path], folder: Path, sample: int | None = None,
         (folder / SKIPPED_FILE).open("w", encoding="utf-8", errors="replace") as reasons,
         progress_bar("Reading games", total) as advance,
     ):
-        for outcome in _packed(chosen, total):
-            if isinstance(outcome, PackedGame):
-                writer.add(outcome)
-            else:
-                skipped += 1
-                print(outcome, file=reasons)
+        for outcomes in _packed(chosen, total):
+            for outcome in outcomes:
+                if isinstance(outcome, str):
+                    skipped += 1
+                    print(outcome, file=reasons)
+                elif writer.games != sample:
+                    writer.add(outcome)
             advance(1)
         if not writer.games:
             why = f"see {folder / SKIPPED_FILE}" if skipped else "there is no SGF file"
@@ -68,37 +71,46 @@ def open_games(paths: Sequence[Path], sample: int | None = None) -> Dataset:
             return dataset
         return Dataset(dataset.games[random.Random(0).sample(range(len(dataset.games)), sample)], dataset.turns)
     stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in source_files(paths)]
-    key = hashlib.sha256(ascii((stamps, sample, KERNEL_FOLDER.name)).encode()).hexdigest()
+    key = hashlib.sha256(ascii((paths, stamps, sample, KERNEL_FOLDER.name)).encode()).hexdigest()
     folder = cache_dir() / "datasets" / key[:16]
     if not is_dataset(folder) and (skipped := import_games(paths, folder, sample).skipped):
         logger.info("Skipped {} games, which {} names.", skipped, folder / SKIPPED_FILE)
     return Dataset.open(folder)
 
 
-def _packed(files: Iterator[SgfFile], total: int) -> Iterator[PackedGame | str]:
-    if total <= 5 * _FILES_PER_TASK:
-        yield from map(_pack, files)
-        return
-    tasks = iter(lambda: list(itertools.islice(files, _FILES_PER_TASK)), [])
-    with ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn")) as pool:
-        for outcomes in mapped_ahead(pool, _pack_all, tasks, 2 * usable_cores()):
-            yield from outcomes
+def _packed(files: Iterator[SgfFile], total: int) -> Iterator[list[PackedGame | str]]:
+    """For each file, its games or the reasons why not. The first few are read here, which also compiles the rules."""
+    yield from map(_pack_file, itertools.islice(files, _FILES_WITHOUT_A_POOL))
+    if total > _FILES_WITHOUT_A_POOL:
+        tasks = iter(lambda: list(itertools.islice(files, _FILES_PER_TASK)), [])
+        with ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn")) as pool:
+            for outcomes in mapped_ahead(pool, _pack_files, tasks, 2 * usable_cores()):
+                yield from outcomes
 
 
-def _pack_all(files: list[SgfFile]) -> list[PackedGame | str]:
-    return [_pack(file) for file in files]
+def _pack_files(files: list[SgfFile]) -> list[list[PackedGame | str]]:
+    return [_pack_file(file) for file in files]
 
 
-def _pack(file: SgfFile) -> PackedGame | str:
+def _pack_file(file: SgfFile) -> list[PackedGame | str]:
+    if len(file.content) > MAX_SGF_BYTES:
+        return [f"{file.name}: it is over the limit of {MAX_SGF_BYTES >> 20} MiB"]
+    games = split_collection(file.content.decode("utf-8-sig", errors="replace"))
+    return [_pack(f"{file.name}{f', game {n}' * (len(games) > 1)}", game) for n, game in enumerate(games, 1)]
+
+
+def _pack(name: str, text: str) -> PackedGame | str:
     try:
-        record = parse_sgf(file.content.decode("utf-8-sig", errors="replace"))
+        record = parse_sgf(text)
     except BadRecord as error:
-        return f"{file.name}: {error}"
+        return f"{name}: {error}"
     if not 0 < record.position.move_count <= MAX_TURNS:
-        return f"{file.name}: it has {record.position.move_count} moves, and training takes 1 to {MAX_TURNS}"
+        return f"{name}: it has {record.position.move_count} moves, and training takes 1 to {MAX_TURNS}"
     # A loss on time or by forfeit says little about the board.
     result = _RESULT.match(record.info.get("RE", "").strip())
     if not result:
         return PackedGame.of(record.position)
     winner = 1 if result[1].upper() == "B" else -1
-    return PackedGame.of(record.position, winner, winner * float(result[2]) if result[2] else math.nan)
+    return PackedGame.of(
+        record.position, winner, winner * float(result[2].replace(",", ".")) if result[2] else math.nan
+    )

@@ -90,7 +90,10 @@ class _Run:
         if state:
             self._student.restore(state)
             self._write_model()  # The run may have been killed between writing the two files.
-            logger.info("Resuming from step {}.", self._progress.step)
+            if self._progress.share_of(recipe) < 1:
+                logger.info("Resuming from step {}.", self._progress.step)
+            else:
+                logger.warning("The run in {} is complete already: give more --minutes, or another --out.", folder)
         device = "GPU" if on_gpu else "CPU"
         logger.info("Training on the {} in {}, from {:,} games.", device, self._precision, len(training.games))
 

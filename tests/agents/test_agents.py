@@ -124,3 +124,11 @@ def test_the_documented_plug_in_plays(tmp_path):
     done = run_gobot("gtp", "--agent", name, stdin=script, env={"PYTHONPATH": str(tmp_path)})
     assert "= D1" in done.stdout
     assert "?" not in done.stdout
+
+
+@pytest.mark.parametrize("rules", ["chinese-ogs", "tromp-taylor"])
+@pytest.mark.parametrize("kind", ["mcts", "cnn-mcts"])
+def test_leaves_a_winning_seki_alone(kind, rules):
+    seki = drawn(". O X . O X .\nO O X . O X X\n. O X X O X .\nO O X O O X X", rules, komi=-0.5)
+    assert choose(kind, seki, 3000).move is PASS
+    assert choose(kind, played(seki.with_to_move(Color.WHITE), "pass"), 3000).move is PASS

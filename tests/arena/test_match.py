@@ -1,14 +1,20 @@
 import shlex
+import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sgfmill import sgf
 
+from gobot.arena.players import parse_entrants
 from gobot.arena.ratings import elo, win_rate_interval
+from gobot.arena.records import MatchFolder
+from gobot.arena.terms import Terms
 from gobot.engine.sgf import read_sgf
+from gobot.nets.store import find_model
 from tests.support.peers import gnugo_command
 from tests.support.processes import GOBOT, faulty_engine, one_line_error, run_gobot
 
@@ -104,3 +110,12 @@ def test_ratings_recover_the_truth_within_their_intervals():
         inside.extend(np.abs(ratings - truth)[1:] <= errors[1:])
     assert 0.92 < np.mean(inside) < 0.98
     assert win_rate_interval(38, 40) == pytest.approx((0.835, 0.986), abs=0.001)
+
+
+def test_a_changed_model_gets_a_match_of_its_own(tmp_path):
+    model = Path(shutil.copy(find_model("builtin"), tmp_path))
+    entrants, terms = parse_entrants([f"policy:model={model}", "random"], {}), Terms(("9",), "aga")
+    before = MatchFolder(entrants, terms, None).path
+    assert MatchFolder(entrants, terms, None).path == before
+    model.write_bytes(b"trained further")
+    assert MatchFolder(entrants, terms, None).path != before

@@ -17,7 +17,7 @@ from tests.support.peers import reference_data
 
 @pytest.mark.parametrize("rules", ["chinese-ogs", "japanese", "aga", "new-zealand", "tromp-taylor"])
 def test_a_written_game_reads_back(rules):
-    setup = Setup(9, 13, PRESETS[rules], -2.5, tuple(sorted(fixed_handicap(3, 9, 13))), first=Color.WHITE)
+    setup = Setup(9, 13, PRESETS[rules], -2.5, tuple(sorted(fixed_handicap(3, 9, 13))), first=Color.WHITE, handicap=3)
     game = random_game(Position.start(setup), 1, 400)
     read = parse_sgf(format_sgf(game, {})).position
     assert (read.setup, read.turns) == (game.setup, game.turns)
@@ -37,13 +37,14 @@ def test_handicap_without_stones_is_placed():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("hello", "not valid SGF"),
+        ("hello", "not SGF"),
         ("(;SZ[30])", "30x30"),
         ("(;GM[3])", "other than Go"),
         ("(;KM[lots])", "komi"),
         ("(;B[aa];W[aa])", "move 2, White A19, is illegal"),
         ("(;SZ[9];B[zz])", "off the board"),
-        ("(;B[aa]" * 5000 + ")" * 5000, "nested"),
+        ("(" + ";B[]" * 30_000 + ")", "limit"),
+        ("(;B[aa];W[b", "cut short"),
         ("(;C[" + "x" * MAX_SGF_BYTES + "])", "limit"),
     ],
     ids=lambda value: value[:20],
@@ -97,3 +98,14 @@ def test_files_as_people_save_them():
             row
         )
     assert len(refused) <= 2, refused
+
+
+def test_the_files_own_terms_win_and_the_sessions_fill_in():
+    assert parse_sgf("(;SZ[9];B[aa])", rules=PRESETS["chinese"]).position.rules.name == "chinese"
+    assert parse_sgf("(;SZ[9]HA[0]AB[aa][bb][cc];W[ee])").position.handicap == 0
+    assert parse_sgf("(;SZ[9]AB[aa][bb][cc];W[ee])").position.handicap == 3
+
+
+def test_deep_nesting_and_brackets_in_comments():
+    text = "(;C[a (smile :\\])]" + "(;B[](;W[]" * 2000 + "(;AB[cc])(;AB[dd])" + "))" * 2000 + ")"
+    assert parse_sgf(text).position.stones(Color.BLACK) == [(2, 2)]

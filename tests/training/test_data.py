@@ -120,3 +120,14 @@ def test_batches_repeat_by_number_and_outcomes_are_the_movers(tmp_path):
     white_to_move = inputs.values[:, 5] > 0
     assert np.array_equal(targets.outcome[:, 0], white_to_move)
     assert np.array_equal(targets.score[:, 0], np.where(white_to_move, 3, -3))
+
+
+def test_every_game_of_a_collection_is_read_with_its_result(tmp_path):
+    results = ["B+3,5", "White+ 2", "b+", "W+Resign", "B+Time", "Void"]
+    games = dataset_of(
+        ["".join(f"(;SZ[5]RE[{result}]C[(];B[aa](;W[bb])(;W[cc]))\n" for result in results)], tmp_path
+    ).games
+    assert games["winner"].tolist() == [1, -1, 1, -1, 0, 0]
+    assert games["margin"][:2].tolist() == [3.5, -2]
+    with pytest.raises(GobotError, match="cannot be mixed"):
+        open_games([tmp_path / "built", tmp_path / "games.tar.gz"])

@@ -40,6 +40,8 @@ def _checked_server(server: str) -> str:
 
 
 def _listed_sides(sides: object) -> object:
+    if not sides:
+        raise ValueError("expected a list of sizes, or all")
     if isinstance(sides, str) and sides.lower() == "all":
         return None
     return [sides] if isinstance(sides, int) else sides
