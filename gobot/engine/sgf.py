@@ -39,6 +39,8 @@ class GameRecord:
 class _MainLine(pysgf.GoGame):  # type: ignore[misc]
     """pysgf recurses into each variation, and copies the rest of the text at each token. So it gets just one line."""
 
+    SGF_PAT = re.compile(r"\(;.*", re.DOTALL)  # pysgf's own looks for the end anew from each opening.
+
     def __init__(self, contents: str) -> None:
         pieces, start = [], contents.find("(") + 1
         for token in _TOKEN.finditer(contents, start):
@@ -50,7 +52,7 @@ class _MainLine(pysgf.GoGame):  # type: ignore[misc]
         else:
             raise BadRecord("it is not SGF, or is cut short")
         line = "".join(pieces)
-        if sum(1 for _ in _TOKEN.finditer(line)) > MAX_VALUES:
+        if max(line.count(";"), line.count("[")) > MAX_VALUES:
             raise BadRecord(f"its main line is over the limit of {MAX_VALUES:,} values")
         super().__init__(f"({line})")
 

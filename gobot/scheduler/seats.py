@@ -55,7 +55,8 @@ class Seat:
                 thinker.close()
             return thinker, choice
 
-        last_moment = budget.clock.until_loss
+        # Halfway into the lag: a random move is worth it only when the flag is the likelier loss.
+        last_moment = (budget.clock.until_loss + clock.until_loss) / 2
         try:
             async with asyncio.timeout(last_moment if 0 < last_moment < math.inf else None):
                 self._idle, choice = await asyncio.wrap_future(in_background(think))

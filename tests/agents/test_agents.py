@@ -53,7 +53,7 @@ def test_moves_are_legal_on_any_board_under_any_rules(kind):
 @pytest.mark.parametrize("kind", ["minimax", "mcts", "cnn-mcts"])
 def test_budgets_end_the_search(kind):
     position, player = Position.empty(9), agent(kind).new_player(Opponent())
-    assert 100 <= player.choose(position, Budget(visits=150)).analysis.estimate.visits + 50 <= 200
+    assert 50 <= player.choose(position, Budget(visits=150)).analysis.estimate.visits <= 150
     assert position.is_legal(player.choose(position, Budget(seconds=0.05)).move)
     threading.Timer(0.05, (endless := Budget()).stop.set).start()
     assert position.is_legal(player.choose(position, endless).move)

@@ -45,6 +45,8 @@ def test_handicap_without_stones_is_placed():
         ("(;SZ[9];B[zz])", "off the board"),
         ("(" + ";B[]" * 30_000 + ")", "limit"),
         ("(;B[aa];W[b", "cut short"),
+        ("(;" * 400_000, "cut short"),
+        ("(" + ";" * 900_000 + ")", "limit"),
         ("(;C[" + "x" * MAX_SGF_BYTES + "])", "limit"),
     ],
     ids=lambda value: value[:20],

@@ -1,5 +1,6 @@
 """Each recipe, shrunk to run for seconds, through the command."""
 
+import math
 import subprocess
 import sys
 import time
@@ -43,9 +44,9 @@ def history(folder):
 
 def assert_learnt_and_plays(done, folder):
     assert done.returncode == 0, done.stderr
-    first, *_, last = history(folder)
-    assert last["policy"] < first["policy"] - 0.2
-    assert last["accuracy"] > 1 / 26
+    # An untrained network spreads its policy evenly over the 25 points and the pass.
+    assert min(entry["policy"] for entry in history(folder)) < math.log(26) - 0.4
+    assert max(entry["accuracy"] for entry in history(folder)) > 2 / 26
     assert (folder / "run" / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert list((folder / "run" / "tensorboard").glob("events.out.tfevents.*"))
     script = "boardsize 5\ngenmove b\nboardsize 7\ngenmove b\n"
@@ -79,7 +80,7 @@ def test_cnn_learns_through_a_kill_and_plays_any_size(command, tmp_path):
 def test_distill_learns_from_finished_games_of_the_teachers(command, tmp_path):
     done = run_gobot(*command("distill", teacher={"boards": {5: {"games": 24, "share": 0.5}}}), "--teacher", "builtin")
     assert assert_learnt_and_plays(done, tmp_path) == ["="] * 4
-    assert history(tmp_path)[-1]["ownership"] < history(tmp_path)[0]["ownership"]
+    assert min(entry["ownership"] for entry in history(tmp_path)) < 0.8 * math.log(2)
     games = Dataset.open(tmp_path / "run" / "teacher-5").games
     assert len(games) == 24
     assert len(set(games["terms"]["white_bonus"][:, 0])) > 3

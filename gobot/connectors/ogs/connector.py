@@ -67,7 +67,7 @@ class OgsConnector:
                 game.leave()
 
     async def _stay_connected(self, session: aiohttp.ClientSession) -> None:
-        closing = aiohttp.ClientWSTimeout(ws_close=1.0)  # type: ignore[call-arg,unused-ignore]
+        closing = aiohttp.ClientWSTimeout(ws_close=1.0)
         async with asyncio.timeout(_CONNECT_SECONDS):
             socket = await session.ws_connect(self._settings.server, max_msg_size=MAX_FRAME_BYTES, timeout=closing)
         link = Link(socket, self._on_event)
