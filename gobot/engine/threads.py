@@ -1,8 +1,10 @@
 """Spreads work over the cores."""
 
+import atexit
 import itertools
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -10,6 +12,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+_BACKGROUND = "gobot background"
+_SECONDS_TO_END = 3.0
 
 
 def usable_cores() -> int:
@@ -27,8 +31,17 @@ def in_background(job: Callable[..., R], *arguments: object) -> Future[R]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run, name=_BACKGROUND, daemon=True).start()
     return future
+
+
+@atexit.register
+def _let_background_end() -> None:
+    """A thread that comes back from OpenVINO into a closing interpreter aborts the process."""
+    deadline = time.monotonic() + _SECONDS_TO_END
+    for thread in threading.enumerate():
+        if thread.name == _BACKGROUND:
+            thread.join(max(0.0, deadline - time.monotonic()))
 
 
 def run_together(job: Callable[[T], object], items: Sequence[T]) -> None:

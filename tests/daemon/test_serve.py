@@ -68,6 +68,19 @@ def test_wraps_another_engine(tmp_path):
     play_and_stop(tmp_path, {}, "--", *gnugo_command("--level", "1", "--capture-all-dead", "--chinese-rules"))
 
 
+def test_a_signal_in_the_middle_of_a_search_is_a_clean_exit(tmp_path):
+    async def stop_mid_search():
+        async with OgsServer() as server, daemon(server, tmp_path, {}) as (process, _):
+            await until(lambda: server.counts["bot/config"], 200)
+            server.challenge(19)
+            await until(lambda: server.counts["game/connect"])
+            await asyncio.sleep(0.3)
+            process.send_signal(signal.SIGTERM)
+            return await process.wait()
+
+    assert [asyncio.run(stop_mid_search()) for _ in range(5)] == [0] * 5
+
+
 def test_a_refused_key_ends_the_process(tmp_path):
     async def log_in():
         async with (
