@@ -20,8 +20,8 @@ from gobot.engine.values import Move
 DEFAULT_TREE_BYTES = 256 << 20
 _FIRST_NODES = 2048
 _LONGEST_LINE = 15
-_VISITS_PER_BATCH_ROW = 8
-"""A young tree gets small batches, which would otherwise be spent on poor moves."""
+_VISITS_PER_DESCENT = 8
+"""Limits the descents under way in a young tree, where their virtual losses would push visits onto poor moves."""
 
 
 class Search:
@@ -99,7 +99,7 @@ class Search:
                 with changed:
                     if visits[0] >= visit_limit:
                         return
-                    room = batch.leaves[: visits[0] // _VISITS_PER_BATCH_ROW + 1]
+                    room = batch.leaves[: visits[0] // (_VISITS_PER_DESCENT * self._lanes) + 1]
                     leaves = room[: kernels.descend(trees, nodes, room, visit_limit)]
                     if leaves["collided"].all():
                         kernels.back_up(trees, nodes, leaves)

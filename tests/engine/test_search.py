@@ -53,7 +53,9 @@ def searched(position, visits, evaluator=None, cache=None, **options):
 @pytest.mark.parametrize(("lanes", "batch"), [(1, 1), (3, 1), (1, 32), (4, 16)])
 @pytest.mark.parametrize("color", list(Color))
 def test_finds_the_capture_and_spends_exactly_its_visits(lanes, batch, color):
-    picture = ". X O O X\n. X O . X\n. . X X ." if color is Color.BLACK else ". O X X O\n. O X . O\n. . O O ."
+    # The stones are level, and the three in atari get away unless they are taken now.
+    picture = ". X O O X . O\n. X O . . . O\n. . X X . . ."
+    picture = picture if color is Color.BLACK else picture.translate(str.maketrans("XO", "OX"))
     evaluator = CountsStones(lanes, batch, delay=0.0001)
     analysis = searched(drawn(picture, first=color), 600, evaluator).analysis()
     assert analysis.candidates[0].move == Point(3, 1)
