@@ -5,11 +5,11 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gobot.engine.values import MAX_SIDE, MIN_SIDE
 from gobot.errors import GobotError
@@ -43,6 +43,14 @@ class Architecture(Settings):
     value_hidden: Width = 64
     board_size: int = Field(19, ge=MIN_SIDE, le=MAX_SIDE)
     """The one size that an MLP plays."""
+
+    @model_validator(mode="after")
+    def _pooling_fits(self) -> Self:
+        if not set(self.pooling_blocks) <= set(range(self.blocks)):
+            raise ValueError(f"pooling_blocks must be from 0 to {self.blocks - 1}")
+        if self.pooling_blocks and self.pooled_channels >= self.channels:
+            raise ValueError("pooled_channels must be fewer than channels")
+        return self
 
     @property
     def only_side(self) -> int | None:

@@ -78,7 +78,9 @@ def test_loading_never_runs_code_from_the_file(tmp_path):
 
 def test_weights_that_do_not_fit_get_one_line(tmp_path):
     network = read_network(find_model("builtin"))
-    write_network(replace(network, architecture=network.architecture.overridden({"blocks": 3})), tmp_path / "model.npz")
+    write_network(
+        replace(network, architecture=network.architecture.overridden({"channels": 64})), tmp_path / "model.npz"
+    )
     assert "do not fit" in refusal(tmp_path)
 
 

@@ -8,6 +8,7 @@ import time
 import pytest
 import yaml
 
+from gobot.errors import GobotError
 from gobot.nets.network import read_arrays
 from gobot.nets.store import read_network
 from gobot.training.dataset import Dataset
@@ -99,6 +100,12 @@ def test_every_recipe_loads_by_name():
         "distill": True,
         "mlp": False,
     }
+
+
+@pytest.mark.parametrize("shape", [{"blocks": 2, "pooling_blocks": [2]}, {"channels": 16, "pooling_blocks": [0]}])
+def test_an_impossible_architecture_is_refused(shape):
+    with pytest.raises(GobotError, match="architecture: pool"):
+        Recipe.checked({"architecture": shape}, "recipe")
 
 
 def test_without_the_extra_the_error_says_how_to_get_it():
