@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock, Timeout
+
+from gobot.errors import GobotError
 
 
 def cache_dir() -> Path:
@@ -23,6 +26,17 @@ def data_dir() -> Path:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def sole_use(folder: Path, refusal: str) -> Iterator[None]:
+    """Create `folder` and hold it. If another process does, raise GobotError with `refusal`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise GobotError(refusal) from None
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Tree search guided by a network."""
 
-import time
 from collections.abc import Iterator
 
 from gobot.agents.network_player import NetworkAgent, NetworkPlayer
@@ -43,8 +42,7 @@ class _SearchPlayer(NetworkPlayer):
         self._search.move_to(position)
         limit = budget.visit_limit(_REPEATABLE_VISITS)
         while True:
-            due = time.monotonic() + interval
-            self._search.run(limit, lambda: budget.spent or time.monotonic() >= due)  # noqa: B023
+            self._search.run(limit, budget.slice(interval))
             yield self._search.analysis()
             if budget.spent or self._search.visits >= limit:
                 return

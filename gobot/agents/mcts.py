@@ -1,6 +1,5 @@
 """Monte Carlo tree search with random playouts, and no network."""
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -36,8 +35,7 @@ class _RolloutPlayer(Player):
         threads, seed = (1, 0) if budget.repeatable else (self._settings.thread_count, self._seed + position.move_count)
         search = RolloutSearch(position, threads, seed, self._settings.tree_megabytes << 20)
         while True:
-            due = time.monotonic() + interval
-            done = search.run(budget.visit_limit(_REPEATABLE_PLAYOUTS), lambda: budget.spent or time.monotonic() >= due)  # noqa: B023
+            done = search.run(budget.visit_limit(_REPEATABLE_PLAYOUTS), budget.slice(interval))
             yield search.analysis()
             if done or budget.spent:
                 return

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from functools import partial
 
-from filelock import FileLock, Timeout
 from loguru import logger
 
 from gobot.agents.registry import make_agent
@@ -18,7 +17,7 @@ from gobot.arena.terms import Terms
 from gobot.engine.agent import Agent
 from gobot.engine.threads import in_background, usable_cores
 from gobot.engine.values import Color
-from gobot.errors import GobotError
+from gobot.files import sole_use
 from gobot.progress import progress_bar
 from gobot.scheduler.pace import Pace, TimeSettings
 
@@ -38,14 +37,10 @@ def play_match(
     entrants: Sequence[Entrant], terms: Terms, games: int, parallel: int, folder: MatchFolder
 ) -> list[Result]:
     terms.check()
-    folder.path.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder.path / ".lock", timeout=0):
-            folder.check_unclaimed_or_ours()
-            results = {fixture: folder.result(fixture) for fixture in fixtures(len(entrants), games)}
-            _Match(entrants, terms, folder, results).play_remaining(parallel)
-    except Timeout:
-        raise GobotError(f"another match is being played in {folder.path}") from None
+    with sole_use(folder.path, f"another match is being played in {folder.path}"):
+        folder.check_unclaimed_or_ours()
+        results = {fixture: folder.result(fixture) for fixture in fixtures(len(entrants), games)}
+        _Match(entrants, terms, folder, results).play_remaining(parallel)
     return [result for result in results.values() if result]
 
 

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -98,6 +98,11 @@ class Budget:
     @property
     def spent(self) -> bool:
         return self.stop.is_set() or (not self.repeatable and self.elapsed >= self.seconds)
+
+    def slice(self, seconds: float) -> Callable[[], bool]:
+        """A test for whether `seconds` from now have passed, or the budget is spent."""
+        due = time.monotonic() + seconds
+        return lambda: self.spent or time.monotonic() >= due
 
     def visit_limit(self, if_repeatable: int) -> int:
         return self.visits or (if_repeatable if self.repeatable else 2**62)

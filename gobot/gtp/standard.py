@@ -1,5 +1,6 @@
 """The commands of GTP version 2 that concern the game."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,17 +50,17 @@ def _komi(session: Session, komi: str) -> None:
 
 @STANDARD.command("fixed_handicap")
 def _fixed_handicap(session: Session, stones: str) -> str:
-    try:
-        points = fixed_handicap(parse_int(stones), session.position.width, session.position.height)
-    except InvalidSetup:
-        raise Failure("invalid number of stones") from None
-    return _place_handicap(session, points)
+    return _choose_handicap(session, fixed_handicap, stones)
 
 
 @STANDARD.command("place_free_handicap")
 def _place_free_handicap(session: Session, stones: str) -> str:
+    return _choose_handicap(session, free_handicap, stones)
+
+
+def _choose_handicap(session: Session, placement: Callable[[int, int, int], tuple[Point, ...]], stones: str) -> str:
     try:
-        points = free_handicap(parse_int(stones), session.position.width, session.position.height)
+        points = placement(parse_int(stones), session.position.width, session.position.height)
     except InvalidSetup:
         raise Failure("invalid number of stones") from None
     return _place_handicap(session, points)

@@ -12,7 +12,7 @@ from gobot.engine.evaluator import NetInput, NetOutput
 from gobot.engine.planes import GLOBALS, PLANES
 from gobot.errors import GobotError
 from gobot.nets.export import exported_graph
-from gobot.nets.libraries import cpu_precisions, import_openvino
+from gobot.nets.libraries import best_cpu_precision, cpu_precisions, import_openvino
 from gobot.nets.runtime import check_playable, joined
 
 _OPENVINO_TYPES = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
@@ -40,7 +40,7 @@ class CpuEvaluator:
         self._core = import_openvino().Core()
         native = cpu_precisions()
         if precision == "auto":
-            precision = "bfloat16" if "bfloat16" in native else "float32"
+            precision = best_cpu_precision()
         if precision not in native:
             raise GobotError(f"precision {precision} is not available here: choose auto, {', '.join(native)}")
         self.lanes = threads

@@ -4,6 +4,7 @@ import ctypes
 import importlib.util
 import os
 import sys
+from functools import cache
 from types import ModuleType
 
 from gobot.files import cache_dir
@@ -43,10 +44,15 @@ def configure_keras(backend: str) -> None:
         os.environ.setdefault("JAX_PLATFORMS", "cuda,cpu" if driver_sees_gpu() else "cpu")
 
 
+@cache
 def cpu_precisions() -> list[str]:
     """The float types that this CPU has instructions for."""
     native = import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     return [name for name, capability in _CPU_CAPABILITIES.items() if capability in native]
+
+
+def best_cpu_precision() -> str:
+    return "bfloat16" if "bfloat16" in cpu_precisions() else "float32"
 
 
 def driver_sees_gpu() -> bool:

@@ -11,13 +11,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock, Timeout
 from loguru import logger
 
 from gobot.engine.evaluator import Evaluator
 from gobot.engine.threads import mapped_ahead, usable_cores
 from gobot.errors import GobotError
-from gobot.nets.libraries import configure_keras, cpu_precisions, gpu_has_bfloat16, training_backend
+from gobot.files import sole_use
+from gobot.nets.libraries import best_cpu_precision, configure_keras, gpu_has_bfloat16, training_backend
 from gobot.nets.network import Network, Weights, read_arrays, write_arrays, write_network
 from gobot.nets.runtime import use_gpu
 from gobot.nets.store import MODEL_FILE, find_model, read_network
@@ -59,12 +59,8 @@ def require_train_extra() -> str:
 def train(recipe: Recipe, records: Dataset, folder: Path, device: str = "auto", start: str | None = None) -> Progress:
     """`start` names a model whose weights and architecture a new run begins with."""
     configure_keras(require_train_extra())
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            return _Run(recipe, records, folder, use_gpu(device), start).finish()
-    except Timeout:
-        raise GobotError(f"another run is training in {folder}") from None
+    with sole_use(folder, f"another run is training in {folder}"):
+        return _Run(recipe, records, folder, use_gpu(device), start).finish()
 
 
 def learning_rate(recipe: Recipe, progress: Progress) -> float:
@@ -186,7 +182,7 @@ def _precision(recipe: Recipe, on_gpu: bool) -> str:
         return recipe.precision
     if on_gpu:
         return "bfloat16" if gpu_has_bfloat16() else "float16"
-    return "bfloat16" if "bfloat16" in cpu_precisions() else "float32"
+    return best_cpu_precision()
 
 
 def _load_teacher(recipe: Recipe, on_gpu: bool) -> Evaluator | None:
