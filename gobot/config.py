@@ -6,15 +6,11 @@ from typing import Any, Self
 from pydantic import Field
 
 from gobot.agents.settings import AgentSettings
-from gobot.connectors.kgs import KgsSettings
+from gobot.connectors.kgs.settings import KgsSettings
 from gobot.connectors.ogs.settings import OgsSettings
 from gobot.scheduler.pace import Pace, TimeSettings
 from gobot.settings import FilePath, Settings
-
-
-class WebSettings(Settings):
-    enabled: bool = True
-    listen: str = "127.0.0.1:8765"
+from gobot.web.settings import WebSettings
 
 
 class Config(Settings):

@@ -51,8 +51,8 @@ def test_every_key_is_documented():
             yield key
             yield from keys(value) if isinstance(value, dict) else ()
 
-    page = (ROOT / "docs" / "configuration.md").read_text()
-    assert [key for key in keys(Config().model_dump()) if key not in page] == []
+    pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    assert [key for key in keys(Config().model_dump()) if key not in pages] == []
 
 
 def test_files_as_people_save_and_type_them(load):

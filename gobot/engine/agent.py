@@ -53,6 +53,15 @@ class Estimate:
     score_stdev: float = 0.0
     utility: Lead = Lead(0.0)
     """What the search maximises: mostly winning, partly the score."""
+    utility_error: float = 0.0
+    score: Lead | None = None
+    """The expected final score of self-play, which overstates the lead."""
+    no_result: float = 0.0
+    weight: float | None = None
+    """The visits, each counted by how sure the network was."""
+    ownership: "Array | None" = None
+    """Averaged over the search, as `Player.ownership` is laid out. Present if the focus asked and the player can."""
+    ownership_stdev: "Array | None" = None
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,9 @@ class Candidate:
     estimate: Estimate
     line: tuple[Move, ...]
     """The expected play, beginning with `move`."""
+    line_visits: tuple[int, ...] = ()
+    """Of each position along the line. One that other lines reach too has more visits than its edge."""
+    line_edge_visits: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,30 @@ class Choice:
 
 
 @dataclass(frozen=True)
+class Restriction:
+    """For its first `depth` plies, a search lets `color` play only these moves, or all but them."""
+
+    color: Color
+    moves: frozenset[Move]
+    depth: int
+    only: bool = False
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What the caller wants of a search, beyond a move. A player does as much of it as it can."""
+
+    restrictions: tuple[Restriction, ...] = ()
+    least_candidates: int = 0
+    """Made up with unvisited moves, the likeliest first."""
+    ownership: bool = False
+    candidate_ownership: bool = False
+    watcher: Callable[[Analysis], None] | None = None
+    """Called during `choose`, on its thread, every `interval` seconds."""
+    interval: float = math.inf
+
+
+@dataclass(frozen=True)
 class Budget:
     """How long to think. The first limit reached wins, and time runs from when the budget was made."""
 
@@ -90,6 +126,9 @@ class Budget:
     stop: threading.Event = field(default_factory=threading.Event)
     """Set from any thread to get the best move so far at once."""
     started: float = field(default_factory=time.monotonic)
+    usual_seconds: float | None = None
+    """Where time saved is time kept: stop here unless the best move is in doubt, and sooner once it cannot change."""
+    focus: Focus = Focus()
 
     @property
     def elapsed(self) -> float:
@@ -113,6 +152,10 @@ class Opponent:
     name: str = ""
     rank: float | None = None
     """30 is 1 dan, and each unit is one stone."""
+    level: float | None = None
+    """The rank to play at in this game, in place of the agent's own setting. Infinity is full strength."""
+    resign_winrate: float | None = None
+    """For this game, in place of the agent's own setting."""
 
 
 class Player(ABC):
@@ -146,6 +189,8 @@ class Agent(ABC):
 
     evaluator: "Evaluator | None" = None
     """The network, where there is one."""
+    games_at_once: int | None = 1
+    """How many games it takes to keep the agent's hardware busy. None where a move costs next to nothing."""
 
     @abstractmethod
     def new_player(self, opponent: Opponent) -> Player: ...

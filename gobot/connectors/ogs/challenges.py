@@ -5,8 +5,9 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from gobot.connectors.ogs.messages import Challenge, TimeControlMessage
-from gobot.connectors.ogs.settings import SPEEDS, AcceptSettings, OgsSettings, rank_number
+from gobot.connectors.ogs.settings import SPEEDS, AcceptSettings, OgsSettings
 from gobot.engine.values import MAX_SIDE, MIN_SIDE
+from gobot.scheduler.ranks import rank_number
 
 _ANY_TIME = [0, 365 * 24 * 3600]
 _ANY_CLOCK = {

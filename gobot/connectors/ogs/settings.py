@@ -8,29 +8,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_va
 
 from gobot.engine.values import MAX_SIDE, MIN_SIDE, USUAL_SIDES
 from gobot.errors import GobotError
+from gobot.scheduler.ranks import Rank, rank_number
 from gobot.settings import AnyCase, FilePath, Settings
 
 KEY_VARIABLE = "GOBOT_OGS_API_KEY"
 SPEEDS = ("blitz", "rapid", "live", "correspondence")
-_RANK = re.compile(r"([1-9][0-9]?) ?([kdp])")
-_FIRST_DAN, _FIRST_PRO = 30, 37
 
 Side = Annotated[int, Field(ge=MIN_SIDE, le=MAX_SIDE)]
 System = Annotated[Literal["fischer", "byoyomi", "simple", "canadian", "absolute", "none"], AnyCase]
-
-
-def rank_number(rank: str) -> int:
-    """On OGS's scale, where 30k is 0 and 1d is 30."""
-    parts = _RANK.fullmatch(rank)
-    if not parts:
-        raise ValueError("expected a rank such as 10k, 3d or 9p")
-    number = int(parts[1])
-    return {"k": _FIRST_DAN - number, "d": _FIRST_DAN + number - 1, "p": _FIRST_PRO + number - 1}[parts[2]]
-
-
-def _checked_rank(rank: str) -> str:
-    rank_number(rank)
-    return rank.replace(" ", "")
 
 
 def _checked_server(server: str) -> str:
@@ -45,9 +30,6 @@ def _listed_sides(sides: object) -> object:
     if isinstance(sides, str) and sides.lower() == "all":
         return None
     return [sides] if isinstance(sides, int) else sides
-
-
-Rank = Annotated[str, AnyCase, AfterValidator(_checked_rank)]
 
 
 class MaxGames(Settings):

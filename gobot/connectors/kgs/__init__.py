@@ -1,0 +1,1 @@
+"""Plays on KGS through its kgsGtp bridge."""
