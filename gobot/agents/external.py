@@ -9,7 +9,7 @@ import numpy as np
 from loguru import logger
 
 from gobot.agents.settings import AgentSettings
-from gobot.engine.agent import Agent, Budget, Choice, Opponent, Player
+from gobot.engine.agent import Budget, Choice, Opponent, Player
 from gobot.engine.clock import Clock, TimeControl, TimeSystem
 from gobot.engine.playouts import random_move
 from gobot.engine.position import Position
@@ -17,6 +17,7 @@ from gobot.engine.threads import in_background, usable_cores
 from gobot.engine.values import InvalidSetup, Point
 from gobot.gtp.client import EngineFailure, EngineHung
 from gobot.gtp.controller import Controller
+from gobot.scheduler.seats import SelfTimedAgent
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.02
@@ -24,10 +25,11 @@ _SLOWEST_CLOCK_SECONDS = 2 * 3600
 _SHORTEST_HANG_SECONDS = 5.0
 
 
-class ExternalAgent(Agent):
+class ExternalAgent(SelfTimedAgent):
     def __init__(self, settings: AgentSettings) -> None:
         self._settings = settings
-        self._free_slots = threading.Semaphore(settings.engines or usable_cores())
+        self.games_at_once = settings.engines or usable_cores()
+        self._free_slots = threading.Semaphore(self.games_at_once)
         self._lock = threading.Lock()
         self._idle = [self._start()]
         self._busy: set[Controller] = set()

@@ -9,6 +9,8 @@ from gobot.engine.position import Position
 
 
 class RandomAgent(Agent):
+    games_at_once = None
+
     def __init__(self, settings: AgentSettings) -> None:
         self._rng = np.random.default_rng(settings.seed)
 

@@ -19,3 +19,6 @@ def serve(
 
     wrapped = {"kind": "gtp", "command": engine, "directory": "."} if engine else {}
     run_daemon(Config.from_command_line(config, flags | wrapped))
+
+
+COMMANDS = (serve,)

@@ -1,86 +1,371 @@
-"""Lets games on the event loop use one agent, whose thinking happens on threads."""
+"""Lets many games on the event loop share one agent, whose thinking happens on threads."""
 
 import asyncio
+import contextlib
 import math
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any, TypeVar
 
 import numpy as np
 from loguru import logger
 
-from gobot.engine.agent import Agent, Choice, Opponent, Player
-from gobot.engine.clock import Clock
+from gobot.engine.agent import Agent, Analysis, Budget, Choice, Focus, Opponent, Player
+from gobot.engine.clock import NO_CLOCK, Clock
 from gobot.engine.playouts import random_move
 from gobot.engine.position import Position
 from gobot.engine.threads import in_background
 from gobot.engine.values import RESIGN, IllegalMove, Point
 from gobot.errors import GobotError
+from gobot.scheduler.lanes import Claim, Lanes
 from gobot.scheduler.pace import Pace
+
+T = TypeVar("T")
+_GUEST_PATIENCE_SECONDS, _GUEST_SECONDS_UNDER_LOAD = 3.0, 0.05
+_HUNG_SECONDS = 5.0
+"""How long past its budget a player is waited for, if the clock allows."""
+_JUDGING_SECONDS = 60.0
+_PONDER_SECONDS, _PONDER_YIELD_SECONDS = 60.0, 1.0
+_RATE_WINDOW_SECONDS = 60.0
+_POLL_SECONDS = 0.05
+
+
+class Priority(Enum):
+    SERVER = auto()
+    """A game whose clock a server keeps."""
+    GUEST = auto()
+    """A game on the page. It thinks beside the server games and never in their place, and briefly while any waits."""
+    BACKGROUND = auto()
+    """A review. It comes after the guests."""
+
+
+class SelfTimedAgent(Agent):
+    """One that spends the game's clock as it sees fit, and notices by itself when it has hung."""
+
+
+@dataclass(frozen=True)
+class SharedBudget(Budget):
+    hurry: threading.Event = field(default_factory=threading.Event)
+    """Another game needs the agent. Unlike after `stop`, the answer still matters."""
+    rationed: bool = False
+    """Others are waiting, so `seconds` binds a self-timed agent too."""
+
+    @property
+    def spent(self) -> bool:
+        return self.hurry.is_set() or super().spent
+
+
+@dataclass(frozen=True)
+class Load:
+    seats: int
+    thinking: int
+    waiting: int
+    visits: int
+    """Since the start."""
+    visits_per_second: float
+    """While thinking, over the last minute."""
 
 
 class Scheduler:
+    """Call it only on the event loop."""
+
     def __init__(self, agent: Agent, pace: Pace) -> None:
         self.agent, self.pace = agent, pace
+        self._servers, self._guests = Lanes(agent.games_at_once or 1), Lanes(1)
+        self._seats: set[Seat] = set()
+        self._prepared: dict[tuple[Agent, int, int], asyncio.Future[None]] = {}
+        self._users: Counter[Agent] = Counter()
+        self._visits = 0
+        self._searches: deque[tuple[float, float, int]] = deque(maxlen=10_000)
+        self._would_ponder: dict[Seat, Position] = {}
+        self._pondering: Seat | None = None
 
-    async def prepare(self, width: int, height: int) -> None:
-        """Do a board size's slow work before any clock runs. Raises InvalidSetup if the size cannot be played."""
-        await asyncio.wrap_future(in_background(self.agent.prepare, width, height))
+    def seat(
+        self,
+        opponent: Opponent,
+        priority: Priority = Priority.SERVER,
+        agent: Agent | None = None,
+        pace: Pace | None = None,
+    ) -> "Seat":
+        """Without `agent` or `pace`, the seat uses the scheduler's own, and follows a reload."""
+        seat = Seat(self, opponent, priority, agent, pace)
+        self._seats.add(seat)
+        return seat
 
-    def seat(self, opponent: Opponent) -> "Seat":
-        return Seat(self, opponent)
+    async def prepare(self, width: int, height: int, agent: Agent | None = None) -> None:
+        """Do a board size's slow work, once. It goes on if the caller stops waiting. Raises InvalidSetup."""
+        key = (agent or self.agent, width, height)
+        work = self._prepared.get(key)
+        if work is None or (work.done() and work.exception()):
+            work = self._prepared[key] = asyncio.wrap_future(in_background(key[0].prepare, width, height))
+            work.add_done_callback(lambda done: done.exception())
+        if not work.done():
+            await asyncio.shield(work)
+
+    def switch(self, agent: Agent, pace: Pace) -> None:
+        """Every move from now on is this agent's. The caller retires the one before."""
+        self.agent, self.pace = agent, pace
+        self._servers.count = agent.games_at_once or 1
+
+    async def retire(self, agent: Agent) -> None:
+        """Close an agent, once the moves that it is thinking about are made."""
+        while True:
+            for seat in self._seats:
+                seat.dismiss(agent)
+            if not self._users[agent]:
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+        del self._users[agent]
+        self._prepared = {key: work for key, work in self._prepared.items() if key[0] is not agent}
+        await asyncio.wrap_future(in_background(agent.close))
+
+    @property
+    def sizes_in_use(self) -> set[tuple[int, int]]:
+        return {seat.size for seat in self._seats if seat.size}
+
+    @property
+    def load(self) -> Load:
+        recent = sorted(each for each in self._searches if each[1] > time.monotonic() - _RATE_WINDOW_SECONDS)
+        seconds, covered = 0.0, -math.inf
+        for start, end, _ in recent:  # Searches can overlap.
+            seconds, covered = seconds + max(0.0, end - max(start, covered)), max(covered, end)
+        return Load(
+            seats=len(self._seats),
+            thinking=len(self._servers.running) + len(self._guests.running),
+            waiting=len(self._servers.waiting) + len(self._guests.waiting),
+            visits=self._visits,
+            visits_per_second=sum(visits for *_, visits in recent) / seconds if seconds else 0.0,
+        )
+
+    def _count(self, budget: Budget, analysis: Analysis | None) -> None:
+        if analysis:
+            self._visits += analysis.estimate.visits
+            self._searches.append((budget.started, time.monotonic(), analysis.estimate.visits))
+
+    def _stop_pondering(self) -> None:
+        if self._pondering:
+            self._pondering._stop_pondering()
+
+    def _ponder_if_idle(self) -> None:
+        if self._would_ponder and not (self._pondering or self._users.total()):
+            self._pondering, position = self._would_ponder.popitem()
+            self._pondering._start_pondering(position)
 
 
 class Seat:
-    """One game's use of the agent."""
+    """One game's use of an agent, for one thing at a time. Cancelling a call stops its search."""
 
-    def __init__(self, scheduler: Scheduler, opponent: Opponent) -> None:
-        self._agent, self._pace, self._opponent = scheduler.agent, scheduler.pace, opponent
-        self._idle: Player | None = None
-        """Absent while it thinks, so a player that was given up on is never used again."""
+    def __init__(
+        self, scheduler: Scheduler, opponent: Opponent, priority: Priority, agent: Agent | None, pace: Pace | None
+    ) -> None:
+        self.opponent, self.own_agent, self.own_pace = opponent, agent, pace
+        """Each may be changed between moves."""
+        self.size: tuple[int, int] | None = None
+        self._scheduler, self._priority = scheduler, priority
+        self._idle: tuple[Agent, Opponent, Player] | None = None
+        """Absent while it thinks, so that a player which was given up on is never used again."""
+        self._ponder: tuple[Budget, asyncio.Task[None]] | None = None
 
-    async def choose(self, position: Position, clock: Clock) -> Choice:
-        """A legal move in time, whatever the agent does. Cancelling the call stops the search."""
-        budget = self._pace.budget(position, clock)
-        player, self._idle = self._idle, None
+    @property
+    def agent(self) -> Agent:
+        return self.own_agent or self._scheduler.agent
 
-        def think() -> tuple[Player, Choice]:
-            self._agent.prepare(position.width, position.height)
-            thinker = player or self._agent.new_player(self._opponent)
-            try:
-                choice = thinker.choose(position, budget)
-                if choice.move is not RESIGN and not position.is_legal(choice.move):
-                    raise IllegalMove(f"the agent chose an illegal move, {choice.move}")
-            except Exception:
-                thinker.close()
-                raise
-            if budget.stop.is_set():
-                thinker.close()
-            return thinker, choice
+    @property
+    def pace(self) -> Pace:
+        return self.own_pace or self._scheduler.pace
 
+    async def choose(self, position: Position, clock: Clock = NO_CLOCK) -> Choice:
+        """A legal move in time, whatever the agent does."""
+        budget = self.pace.budget(position, clock)
+        if self._priority is Priority.SERVER:
+            due = budget.started + self.pace.affordable_seconds(position, clock)
+        else:
+            due = budget.started + max(budget.seconds, _GUEST_PATIENCE_SECONDS)
         # Halfway into the lag: a random move is worth it only when the flag is the likelier loss.
         last_moment = (budget.clock.until_loss + clock.until_loss) / 2
         try:
             async with asyncio.timeout(last_moment if 0 < last_moment < math.inf else None):
-                self._idle, choice = await asyncio.wrap_future(in_background(think))
-                return choice
+                try:
+                    return await self._search(position, budget, due)
+                except Exception as error:
+                    if isinstance(error, TimeoutError) or isinstance(self.agent, SelfTimedAgent):
+                        raise
+                    _log_failure("The agent failed, so it is asked again", error)
+                    return await self._search(position, replace(budget, stop=threading.Event()), due)
         except TimeoutError:
             logger.error("The agent is out of time, so a random move goes out.")
         except Exception as error:
-            unexpected = None if isinstance(error, GobotError) else error
-            logger.opt(exception=unexpected).error("The agent failed, so a random move goes out: {}", error)
-        finally:
-            budget.stop.set()
+            _log_failure("The agent failed, so a random move goes out", error)
         return Choice(random_move(position, np.random.default_rng()))
 
     async def dead_stones(self, position: Position) -> frozenset[Point]:
-        def judge() -> frozenset[Point]:
-            player = self._agent.new_player(self._opponent)
-            try:
-                return player.dead_stones(position)
-            finally:
-                player.close()
+        """By the player that made this game's moves. Raises TimeoutError, or whatever the agent does."""
+        budget = Budget(_JUDGING_SECONDS)
+        claim = Claim(0.0, budget.started + _GUEST_PATIENCE_SECONDS)
+        return await self._run(lambda player, _: player.dead_stones(position), position, budget, claim)
 
-        return await asyncio.wrap_future(in_background(judge))
+    async def analyze(
+        self, position: Position, seconds: float, visits: int | None = None, focus: Focus | None = None
+    ) -> Analysis | None:
+        """None from an agent that cannot analyse."""
+
+        def last_report(player: Player, budget: Budget) -> Analysis | None:
+            reports = deque(player.analyze(position, budget, math.inf), maxlen=1)
+            return reports[0] if reports else None
+
+        budget = Budget(seconds, visits, focus=focus or Focus())
+        analysis = await self.run(last_report, position, budget)
+        self._scheduler._count(budget, analysis)
+        return analysis
+
+    async def run(self, job: Callable[[Player, Budget], T], position: Position, budget: Budget) -> T:
+        """Call `job` on a thread when its turn comes, with what there is of `budget`, which needs finite seconds."""
+        patience = math.inf if self._priority is Priority.BACKGROUND else max(budget.seconds, _GUEST_PATIENCE_SECONDS)
+        return await self._run(job, position, budget, Claim(budget.seconds, budget.started + patience))
+
+    def ponder(self, position: Position) -> None:
+        """With `time.ponder`, think about `position` while nothing else wants the agent."""
+        if self.pace.time.ponder and self._idle and not position.is_over:
+            self._scheduler._would_ponder.pop(self, None)
+            self._scheduler._would_ponder[self] = position
+            self._scheduler._stop_pondering()
+            self._scheduler._ponder_if_idle()
+
+    def rest(self) -> None:
+        """The next move is far off, so free what memory can be freed."""
+
+    def dismiss(self, agent: Agent) -> None:
+        """Let go of the player, if it is one of `agent`'s."""
+        if self._idle and self._idle[0] is agent:
+            _close(agent, self._idle[2])
+            self._idle = None
 
     def leave(self) -> None:
+        self._scheduler._seats.discard(self)
+        self._scheduler._would_ponder.pop(self, None)
+        self._stop_pondering()
         if self._idle:
-            in_background(self._idle.close)
-        self._idle = None
+            self.dismiss(self._idle[0])
+
+    async def _search(self, position: Position, budget: Budget, due: float) -> Choice:
+        def choose(player: Player, granted: Budget) -> Choice:
+            choice = player.choose(position, granted)
+            if choice.move is not RESIGN and not position.is_legal(choice.move):
+                raise IllegalMove(f"the agent chose an illegal move, {choice.move}")
+            return choice
+
+        left = budget.seconds
+        while True:
+            claim = Claim(min(left, budget.usual_seconds or left), due)
+            choice = await self._run(choose, position, replace(budget, seconds=left), claim)
+            self._scheduler._count(replace(budget, started=min(claim.started, time.monotonic())), choice.analysis)
+            thought = time.monotonic() - claim.started
+            if not (claim.displaced and choice.analysis and thought < claim.wanted / 2):
+                return choice
+            left -= thought
+
+    async def _run(self, job: Callable[[Player, Budget], T], position: Position, budget: Budget, claim: Claim) -> T:
+        scheduler, agent = self._scheduler, self.agent
+        self.size = (position.width, position.height)
+        scheduler._would_ponder.pop(self, None)
+        scheduler._users[agent] += 1
+        try:
+            scheduler._stop_pondering()
+            if self._ponder:
+                await asyncio.wait([self._ponder[1]], timeout=_PONDER_YIELD_SECONDS)
+            await scheduler.prepare(*self.size, agent)
+            if agent.games_at_once is None:
+                return await self._use(agent, job, budget)
+            async with (scheduler._servers if self._priority is Priority.SERVER else scheduler._guests).hold(claim):
+                granted = self._granted(budget, claim)
+                patience = None if isinstance(agent, SelfTimedAgent) else 2 * granted.seconds + _HUNG_SECONDS
+                async with asyncio.timeout(patience):
+                    return await self._use(agent, job, granted)
+        finally:
+            scheduler._users[agent] -= 1
+            scheduler._ponder_if_idle()
+
+    def _granted(self, budget: Budget, claim: Claim) -> SharedBudget:
+        """What is left of a budget when its turn comes. Waiting has used the clock, but is no thinking time."""
+        waited, share = budget.elapsed, claim.share
+        if self._priority is not Priority.SERVER and self._scheduler._servers.waiting:
+            share = min(share, _GUEST_SECONDS_UNDER_LOAD)
+        until_due = max(0.0, claim.due - time.monotonic())
+        usual = None if budget.usual_seconds is None else min(budget.usual_seconds, until_due)
+        changes: dict[str, Any] = {
+            "seconds": min(
+                budget.seconds, max(budget.seconds - waited, until_due), share if claim.wanted else math.inf
+            ),
+            "usual_seconds": usual,
+            "clock": budget.clock.after(waited),
+            "started": time.monotonic(),
+            "stop": threading.Event(),
+        }
+        return SharedBudget(**vars(budget) | changes, hurry=claim.hurry, rationed=share < math.inf or waited > 1)
+
+    async def _use(self, agent: Agent, job: Callable[[Player, Budget], T], budget: Budget) -> T:
+        opponent = self.opponent
+        if self._idle and self._idle[:2] != (agent, opponent):
+            self.dismiss(self._idle[0])
+        idle, self._idle = self._idle, None
+
+        def work() -> tuple[Player, T]:
+            player = idle[2] if idle else agent.new_player(opponent)
+            try:
+                return player, job(player, budget)
+            except BaseException:
+                player.close()
+                raise
+
+        if agent.games_at_once is None:
+            player, result = work()
+        else:
+            thread = in_background(work)
+            try:
+                player, result = await asyncio.wrap_future(thread)
+            except asyncio.CancelledError:
+                budget.stop.set()
+                thread.add_done_callback(lambda done: None if done.exception() else _close(agent, done.result()[0]))
+                raise
+        if self._idle or self not in self._scheduler._seats:
+            _close(agent, player)
+        else:
+            self._idle = (agent, opponent, player)
+        return result
+
+    def _start_pondering(self, position: Position) -> None:
+        budget = Budget(_PONDER_SECONDS, self.pace.visits)
+
+        async def ponder() -> None:
+            try:
+                await self._use(
+                    self.agent, lambda player, _: deque(player.analyze(position, budget, math.inf), maxlen=0), budget
+                )
+            except Exception as error:
+                _log_failure("Pondering failed", error)
+            self._ponder = None
+            if self._scheduler._pondering is self:
+                self._scheduler._pondering = None
+            self._scheduler._ponder_if_idle()
+
+        self._ponder = (budget, asyncio.create_task(ponder()))
+
+    def _stop_pondering(self) -> None:
+        if self._ponder:
+            self._ponder[0].stop.set()
+
+
+def _close(agent: Agent, player: Player) -> None:
+    if agent.games_at_once is None:
+        with contextlib.suppress(Exception):
+            player.close()
+    else:
+        in_background(player.close)
+
+
+def _log_failure(what: str, error: Exception) -> None:
+    logger.opt(exception=None if isinstance(error, GobotError) else error).error("{}: {}", what, error)

@@ -1,1 +1,1 @@
-"""What the daemon keeps: games and players."""
+"""Played games and what is known of players, in SQLite and SGF files."""
