@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    SecretStr,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -18,6 +19,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from gobot.errors import GobotError
+from gobot.redaction import never_log
 
 MAX_FILE_BYTES = 256 << 10
 MAX_NESTING = 20
@@ -133,3 +135,35 @@ def read_yaml(path: Path) -> Any:
         raise GobotError(f"{path}: the file is not plain text in UTF-8 or UTF-16") from None
     except ValueError:
         raise GobotError(f"{path}: a date or number is malformed; put it in quotes if it is text") from None
+
+
+def read_secret(file: Path | None, variable: str, key_name: str) -> SecretStr | None:
+    """From `file`, which the config's `key_name` names; else from `variable`; else from a credential of systemd's.
+
+    For GOBOT_OGS_API_KEY the credential is `ogs-api-key`. The secret is kept out of the log from here on.
+    """
+    secret = os.environ.get(variable, "").strip()
+    credential = variable.removeprefix("GOBOT_").lower().replace("_", "-")
+    if file:
+        # Not named by its path, which could be the secret itself, put under the wrong key.
+        if not (secret := _secret_in(file, f"the file that {key_name} names")):
+            raise GobotError(f"the file that {key_name} names is empty")
+    elif not secret and (folder := os.environ.get("CREDENTIALS_DIRECTORY")) and Path(folder, credential).exists():
+        secret = _secret_in(Path(folder, credential), f"the credential {credential}")
+    if not secret:
+        return None
+    never_log(secret)
+    return SecretStr(secret)
+
+
+def _secret_in(file: Path, description: str) -> str:
+    try:
+        with file.open(encoding="utf-8-sig") as opened:
+            secret = opened.read(MAX_FILE_BYTES).strip()
+    except OSError as error:
+        raise GobotError(f"cannot read {description}: {error.strerror}") from None
+    except UnicodeError:
+        raise GobotError(f"{description} is not UTF-8 text") from None
+    if not secret.isprintable():
+        raise GobotError(f"{description} must hold one line of text")
+    return secret
