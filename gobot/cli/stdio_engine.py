@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from concurrent.futures import Future
-from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from gobot.engine.rules import Rules
@@ -26,6 +26,11 @@ class StdioEngine:
         # From here on, whatever a library prints goes to stderr.
         self._replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        # The commands get a descriptor of their own too. The interpreter could not close sys.stdin while a thread
+        # reads it, and on Windows a library that looks at it as it loads would wait for the next command.
+        self._commands = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), sys.stdin.fileno())
         self._server = threading.Thread(target=self._serve, name="gtp", daemon=True)
         self._server.start()
 
@@ -46,10 +51,7 @@ class StdioEngine:
         self._exit()
 
     def _serve(self) -> None:
-        # Not sys.stdin, which the interpreter could not close at exit while a thread was reading it.
-        commands = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-        with suppress(BrokenPipeError):
-            serve(Session(self._loaded.result, lambda: self._options.result()[1]), commands, self._replies)
+        serve(Session(self._loaded.result, lambda: self._options.result()[1]), self._commands, self._replies)
         config, _ = self._options.result()
         if not self._loaded.done():
             from gobot.agents.registry import check_agent

@@ -1,7 +1,7 @@
 """One model of a player's clock, for every time system and every server."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 
@@ -25,6 +25,7 @@ class TimeControl:
     stones: int = 1
     increment: float = 0.0
     most_main: float = math.inf
+    most_per_move: float = math.inf
 
     @classmethod
     def absolute(cls, main: float) -> "TimeControl":
@@ -62,26 +63,41 @@ class Clock:
     """Counting the current one."""
     stones: int
     """Still to be played in the current period."""
+    elapsed: float = field(default=0.0, compare=False)
+    """Of this move."""
 
     @property
     def until_loss(self) -> float:
         """How long this move can take before the flag falls. Negative once it has."""
         if self.control.system is TimeSystem.NONE:
             return math.inf
-        return self.main + (self.period + (self.periods - 1) * self.control.period if self.periods else 0.0)
+        overtime = self.period + (self.periods - 1) * self.control.period if self.periods else 0.0
+        return min(self.main + overtime, self.control.most_per_move - self.elapsed)
+
+    @property
+    def until_period_ends(self) -> float:
+        """How long this move can take without losing a period or the game."""
+        return min(self.until_loss, self.main + self.period) if self.periods else self.until_loss
+
+    @property
+    def keeps_unused_time(self) -> bool:
+        """Whether a quicker move now leaves more time for later ones."""
+        if self.control.system is TimeSystem.FISCHER:
+            return self.main + self.control.increment <= self.control.most_main
+        return self.main > 0 or self.stones > 1
 
     def after(self, seconds: float) -> "Clock":
         """The clock once `seconds` have run with no move made."""
+        elapsed, full = self.elapsed + seconds, self.control.period
         if seconds <= self.main or not self.periods:
-            return replace(self, main=self.main - seconds)
-        period, lost = self.period - (seconds - self.main), 0
-        if period < 0 and self.control.period > 0:
-            lost = min(math.ceil(-period / self.control.period), self.periods - 1)
-        return replace(self, main=0.0, period=period + lost * self.control.period, periods=self.periods - lost)
+            return replace(self, main=self.main - seconds, elapsed=elapsed)
+        period = self.period - (seconds - self.main)
+        lost = math.ceil(min(-period / full, self.periods - 1)) if period < 0 < full else 0
+        return replace(self, main=0.0, period=period + lost * full, periods=self.periods - lost, elapsed=elapsed)
 
     def after_move(self, seconds: float) -> "Clock":
         """The clock once a move that took `seconds` is made."""
-        clock, control = self.after(seconds), self.control
+        clock, control = replace(self.after(seconds), elapsed=0.0), self.control
         if control.system is TimeSystem.FISCHER:
             return replace(clock, main=min(clock.main + control.increment, control.most_main))
         if clock.main > 0 or not clock.periods:

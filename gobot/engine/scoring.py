@@ -25,6 +25,7 @@ class Count:
     """Indexed [row, col]: +1 for Black's stones and territory, -1 for White's, 0 for neutral points."""
     seki: frozenset[Point]
     """The stones that live in seki."""
+    dead: frozenset[Point] = frozenset()
 
     def __str__(self) -> str:
         winner = self.lead.leader
@@ -66,7 +67,7 @@ def count(position: Position, dead: Collection[Point] = ()) -> Count:
         for captor, survivors in ((Color.BLACK, white), (Color.WHITE, black)):
             lifted_by_captor = len(position.stones(captor.opponent)) - len(survivors)
             points += captor.sign * (position.prisoners(captor) + lifted_by_captor)
-    return Count(Lead(points - float(position.board["white_bonus"])), owners, frozenset(seki))
+    return Count(Lead(points - float(position.board["white_bonus"])), owners, frozenset(seki), lifted)
 
 
 def _owners(board: Board) -> Array:

@@ -1,21 +1,17 @@
 """Commands beyond the specification, as KataGo and GNU Go define them."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+import time
 from typing import TYPE_CHECKING
 
-from gobot.engine.agent import Budget
-from gobot.engine.values import Color
-from gobot.gtp.reports import format_analysis, format_evaluation, format_ownership, format_root
-from gobot.gtp.rules_json import format_rules, parse_rules
+from gobot.engine.values import PASS, Color
+from gobot.gtp.reports import format_evaluation
+from gobot.gtp.rules_json import format_rules, parse_rules, with_changes
 from gobot.gtp.session import Session
-from gobot.gtp.syntax import BadSyntax, Failure, format_moves, is_color, parse_bool, parse_color, parse_int
+from gobot.gtp.syntax import BadSyntax, Failure, format_moves, parse_color, parse_int, parse_turns
 from gobot.gtp.table import CommandTable
 
 if TYPE_CHECKING:
-    from gobot.engine.agent import Player
-    from gobot.engine.position import Position
+    from gobot.engine.evaluator import Evaluation
 
 EXTENSIONS = CommandTable()
 
@@ -46,62 +42,47 @@ def _set_rules(session: Session, rules: str, *more: str) -> None:
     session.position = session.position.with_terms(rules=parse_rules(" ".join([rules, *more])))
 
 
+@EXTENSIONS.command("kata-set-rule")
+def _set_rule(session: Session, key: str, value: str) -> None:
+    session.position = session.position.with_terms(rules=with_changes(session.position.rules, {key: value}))
+
+
+@EXTENSIONS.command("set_position")
+def set_position(session: Session, *colors_and_vertices: str) -> None:
+    from gobot.engine.position import Setup
+
+    now = session.position
+    stones = parse_turns(colors_and_vertices, now.height)
+    if any(move is PASS for _, move in stones):
+        raise BadSyntax("a pass is no place for a stone")
+    black, white = (tuple(at for owner, at in stones if owner is color and at is not PASS) for color in Color)
+    session.position = now.start(Setup(now.width, now.height, now.rules, now.komi, black, white, handicap=0 if stones else None))
+
+
+@EXTENSIONS.command("stop")
+def _stop(session: Session) -> None:
+    session.pondered = None
+
+
+@EXTENSIONS.command("cputime")
+def _cputime(session: Session) -> str:
+    return f"{time.process_time():.3f}"
+
+
 @EXTENSIONS.command("kata-raw-nn")
 def _raw_nn(session: Session, symmetry: str) -> str:
-    from gobot.engine.evaluator import evaluate
     from gobot.engine.planes import SYMMETRIES
 
     symmetries = list(range(SYMMETRIES)) if symmetry.lower() == "all" else [parse_int(symmetry)]
     if not 0 <= symmetries[0] < SYMMETRIES:
         raise BadSyntax(f"the symmetry must be 0 to {SYMMETRIES - 1}, or all")
+    return "\n".join(map(format_evaluation, symmetries, raw_evaluations(session, symmetries)))
+
+
+def raw_evaluations(session: Session, symmetries: list[int]) -> list["Evaluation"]:
+    from gobot.engine.evaluator import evaluate
+
     evaluator = session.agent().evaluator
     if evaluator is None:
         raise Failure("this agent has no network")
-    evaluations = evaluate(evaluator, [session.position] * len(symmetries), symmetries, resume=False)
-    return "\n".join(map(format_evaluation, symmetries, evaluations))
-
-
-@dataclass
-class _AnalysisRequest:
-    color: Color
-    interval: float = math.inf
-    most_moves: int | None = None
-    root_info: bool = False
-    ownership: bool = False
-
-
-@EXTENSIONS.command("kata-analyze")
-def _analyze(session: Session, *arguments: str) -> Iterator[str]:
-    request = _parse_request(list(arguments), session.position.to_move)
-    return _reports(session, session.player(), session.position.with_to_move(request.color), request)
-
-
-def _parse_request(words: list[str], to_move: Color) -> _AnalysisRequest:
-    request = _AnalysisRequest(parse_color(words.pop(0)) if words and is_color(words[0]) else to_move)
-    if words and words[0].isdecimal():
-        words.insert(0, "interval")
-    if len(words) % 2:
-        raise BadSyntax("each option takes one value")
-    for option, value in zip(words[::2], words[1::2], strict=True):
-        match option:
-            case "interval":
-                request.interval = max(0, parse_int(value)) / 100 or math.inf
-            case "maxmoves":
-                request.most_moves = max(1, parse_int(value))
-            case "rootInfo":
-                request.root_info = parse_bool(value)
-            case "ownership":
-                request.ownership = parse_bool(value)
-            case _:
-                raise BadSyntax("the options are interval, maxmoves, rootInfo and ownership")
-    return request
-
-
-def _reports(session: Session, player: "Player", position: "Position", request: _AnalysisRequest) -> Iterator[str]:
-    ownership = format_ownership(player.ownership(position), request.color) if request.ownership else ""
-    for analysis in player.analyze(position, Budget(stop=session.input_waiting), request.interval):
-        if request.interval < math.inf:
-            moves = format_analysis(analysis.candidates[: request.most_moves], request.color, position.height)
-            root = format_root(analysis.estimate, request.color) if request.root_info else ""
-            yield " ".join(part for part in (moves, root, ownership) if part)
-    session.input_waiting.wait()
+    return evaluate(evaluator, [session.position] * len(symmetries), symmetries, resume=False)

@@ -36,7 +36,10 @@ def parse_rules(text: str) -> Rules:
         given = json.loads(text[:_LONGEST_JSON])
     except (ValueError, RecursionError):
         raise Failure("the rules are not valid JSON") from None
-    rules = PRESETS["tromp-taylor"]
+    return with_changes(PRESETS["tromp-taylor"], given)
+
+
+def with_changes(rules: Rules, given: dict[str, object]) -> Rules:
     for key, word in given.items():
         if key not in _KEYS:
             raise Failure(f"unknown rule {key[:40]!a}: choose from {', '.join(_KEYS)}")

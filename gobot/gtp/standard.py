@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gobot.engine.clock import TimeControl, TimeSystem
 from gobot.engine.handicap import fixed_handicap, free_handicap
-from gobot.engine.values import COLUMN_LETTERS, PASS, RESIGN, IllegalMove, InvalidSetup, Point, Turn
+from gobot.engine.values import COLUMN_LETTERS, PASS, IllegalMove, InvalidSetup, Point
 from gobot.gtp.session import Session
 from gobot.gtp.syntax import (
     BadSyntax,
     Failure,
-    format_move,
+    format_choice,
     format_moves,
     parse_color,
     parse_float,
     parse_int,
     parse_move,
+    parse_turns,
 )
 from gobot.gtp.table import CommandTable
 
@@ -39,8 +38,6 @@ def _boardsize(session: Session, width: str, height: str | None = None) -> None:
 @STANDARD.command("clear_board")
 def _clear_board(session: Session) -> None:
     session.new_game(session.position.width, session.position.height)
-    session.set_time_control(session.time_control)
-    session.drop_player()
 
 
 @STANDARD.command("komi")
@@ -80,106 +77,76 @@ def _set_free_handicap(session: Session, *vertices: str) -> None:
 
 def _place_handicap(session: Session, points: tuple[Point, ...]) -> str:
     position = session.position
-    if position.grid.any():
-        raise Failure("board not empty")
+    require_empty_board(session)
     session.new_game(position.width, position.height, points)
     return format_moves(points, position.height)
 
 
+def require_empty_board(session: Session) -> None:
+    if session.position.grid.any():
+        raise Failure("board not empty")
+
+
 @STANDARD.command("play")
 def _play(session: Session, color: str, vertex: str) -> None:
-    turn = Turn(parse_color(color), parse_move(vertex, session.position.height))
+    play_all(session, color, vertex)
+
+
+def play_all(session: Session, *colors_and_vertices: str) -> None:
     try:
-        session.position = session.position.replay([turn])
+        session.position = session.position.replay(parse_turns(colors_and_vertices, session.position.height))
     except IllegalMove:
         raise Failure("illegal move") from None
+    session.time.start_turn()
 
 
 @STANDARD.command("genmove")
 def _genmove(session: Session, color: str) -> str:
-    mover = parse_color(color)
-    move = session.think(mover).move
-    if move is RESIGN:
-        return "resign"
-    session.position = session.position.with_to_move(mover).play(move)
-    return format_move(move, session.position.height)
+    return format_choice(session.play_own_move(parse_color(color)), session.position.height)
 
 
 @STANDARD.command("reg_genmove")
 def _reg_genmove(session: Session, color: str) -> str:
-    move = session.think(parse_color(color), repeatable=True).move
-    return "resign" if move is RESIGN else format_move(move, session.position.height)
+    position = session.position.with_to_move(parse_color(color))
+    budget = replace(session.pace.budget(position), repeatable=True, stop=session.interrupted)
+    return format_choice(session.player().choose(position, budget), position.height)
 
 
 @STANDARD.command("undo")
 def _undo(session: Session) -> None:
-    if not session.position.move_count:
+    take_back(session, 1)
+
+
+def take_back(session: Session, moves: int) -> None:
+    if moves > session.position.move_count:
         raise Failure("cannot undo")
-    session.position = session.position.undo()
-
-
-@STANDARD.command("time_settings")
-def _time_settings(session: Session, main_time: str, period_time: str, period_stones: str) -> None:
-    main, period, stones = parse_float(main_time), parse_float(period_time), parse_int(period_stones)
-    if min(main, period, stones) < 0:
-        raise BadSyntax("times cannot be negative")
-    if period:
-        session.set_time_control(TimeControl.canadian(main, period, stones) if stones else TimeControl())
-    else:
-        session.set_time_control(TimeControl.absolute(main) if main else TimeControl())
-
-
-@STANDARD.command("time_left")
-def _time_left(session: Session, color: str, time: str, stones: str) -> None:
-    player, seconds, stones_left = parse_color(color), parse_float(time), parse_int(stones)
-    control = session.time_control
-    if stones_left > 0:
-        overtime = control if control.periods else TimeControl.canadian(0, seconds, stones_left)
-        session.clocks[player] = replace(overtime.start(), main=0.0, period=seconds, stones=stones_left)
-    elif control.system is not TimeSystem.NONE:
-        session.clocks[player] = replace(control.start(), main=seconds)
-    elif seconds > 0:
-        session.clocks[player] = TimeControl.absolute(seconds).start()
+    if moves:
+        session.position = session.position.undo(moves)
+    session.time.pause()
 
 
 @STANDARD.command("final_score")
 def _final_score(session: Session) -> str:
-    return str(_judged(session)[1])
+    return str(final_count(session))
 
 
 @STANDARD.command("final_status_list")
 def _final_status_list(session: Session, status: str) -> str:
     if status.lower() not in ("alive", "seki", "dead"):
         raise BadSyntax("the status must be alive, seki or dead")
-    dead, result = _judged(session)
+    result = final_count(session)
     return "\n".join(
         format_moves(chain, session.position.height)
         for chain in session.position.chains()
-        if status.lower() == ("dead" if chain[0] in dead else "seki" if chain[0] in result.seki else "alive")
+        if status.lower() == ("dead" if chain[0] in result.dead else "seki" if chain[0] in result.seki else "alive")
     )
 
 
-def _judged(session: Session) -> tuple[frozenset[Point], "Count"]:
+def final_count(session: Session) -> "Count":
     from gobot.engine.scoring import count
 
     position = session.position
-    dead = session.player().dead_stones(position) if position.rules.friendly_pass else frozenset()
-    return dead, count(position, dead)
-
-
-@STANDARD.command("loadsgf")
-def _loadsgf(session: Session, filename: str, move_number: str | None = None) -> None:
-    from loguru import logger
-
-    from gobot.engine.sgf import BadRecord, read_sgf
-
-    before_move, current = None if move_number is None else parse_int(move_number), session.position
-    try:
-        session.position = read_sgf(Path(filename), before_move, current.rules, current.komi).position
-    except BadRecord as error:
-        # The specification fixes the reply's words, so the cause goes to stderr.
-        logger.warning("Cannot load {!a}: {}", filename[:200], error)
-        raise Failure("cannot load file") from None
+    return count(position, session.dead_stones() if position.rules.friendly_pass else ())
 
 
 @STANDARD.command("showboard")

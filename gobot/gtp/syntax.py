@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gobot.engine.values import COLUMN_LETTERS, PASS, Color, Move, Point
+from gobot.engine.agent import Choice
+from gobot.engine.values import COLUMN_LETTERS, PASS, RESIGN, Color, Move, Point, Turn
 from gobot.errors import GobotError
 
 _CONTROL_CHARACTERS = dict.fromkeys([*range(9), *range(11, 32), 127]) | {ord("\t"): " "}
@@ -48,16 +49,32 @@ def format_reply(identifier: str, text: str, success: bool = True) -> str:
     return f"{'=' if success else '?'}{identifier} {body}\n\n"
 
 
+def is_int(word: str) -> bool:
+    return bool(_INTEGER.fullmatch(word))
+
+
 def parse_int(word: str) -> int:
-    if not _INTEGER.fullmatch(word):
+    if not is_int(word):
         raise BadSyntax(f"{_quoted(word)} is not an integer")
     return int(word)
+
+
+def parse_count(word: str) -> int:
+    if (count := parse_int(word)) < 0:
+        raise BadSyntax(f"{_quoted(word)} is negative")
+    return count
 
 
 def parse_float(word: str) -> float:
     if not (_FLOAT.fullmatch(word) and math.isfinite(float(word))):
         raise BadSyntax(f"{_quoted(word)} is not a number")
     return float(word)
+
+
+def parse_seconds(word: str) -> float:
+    if (seconds := parse_float(word)) < 0:
+        raise BadSyntax("times cannot be negative")
+    return seconds
 
 
 def parse_bool(word: str) -> bool:
@@ -84,6 +101,17 @@ def parse_move(word: str, height: int) -> Move:
     if not vertex:
         raise BadSyntax(f"{_quoted(word)} is not a vertex")
     return Point(COLUMN_LETTERS.index(vertex[1].upper()), height - int(vertex[2]))
+
+
+def parse_turns(words: Sequence[str], height: int) -> list[Turn]:
+    if len(words) % 2:
+        raise BadSyntax("expected pairs of a colour and a vertex")
+    pairs = zip(words[::2], words[1::2], strict=True)
+    return [Turn(parse_color(color), parse_move(vertex, height)) for color, vertex in pairs]
+
+
+def format_choice(choice: Choice, height: int) -> str:
+    return "resign" if choice.move is RESIGN else format_move(choice.move, height)
 
 
 def format_move(move: Move, height: int) -> str:

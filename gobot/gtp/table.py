@@ -1,14 +1,16 @@
 """A table of commands. A handler takes the session and the command's words, and returns its reply."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeAlias
 
 from gobot.gtp.session import Session
 from gobot.gtp.syntax import BadSyntax, Command, Failure
 
-Reply: TypeAlias = str | Iterator[str] | None
-"""An iterator's lines are sent as they come."""
+Send: TypeAlias = Callable[[str], None]
+Stream: TypeAlias = Callable[[Send], None]
+"""A reply that takes time. It is run once its header is out, and sends each of its lines as it comes."""
+Reply: TypeAlias = str | Stream | None
 Handler: TypeAlias = Callable[..., Reply]
 
 
