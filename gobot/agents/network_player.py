@@ -41,7 +41,7 @@ class NetworkAgent(Agent):
     def _bare_player(self, seed: int) -> NetworkPlayer: ...
 
     def new_player(self, opponent: Opponent) -> Player:
-        return with_manners(self._bare_player(int(self._rng.integers(2**63))), self._settings)
+        return with_manners(self._bare_player(int(self._rng.integers(2**63))), self._settings, opponent)
 
     def prepare(self, width: int, height: int) -> None:
         self.evaluator.prepare(width, height)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gobot.agents.settings import AgentSettings
-from gobot.engine.agent import Analysis, Budget, Choice, Player
+from gobot.engine.agent import Analysis, Budget, Choice, Opponent, Player
 from gobot.engine.jit import Array
 from gobot.engine.playouts import sensible_grid
 from gobot.engine.position import Position
@@ -21,8 +21,9 @@ _EARLIEST_RESIGNATION, _EARLIEST_AS_WHITE_IN_HANDICAP = 0.25, 0.65
 _RESIGNING_POINTS_PER_LINE = 0.3
 
 
-def with_manners(player: Player, settings: AgentSettings) -> Player:
-    return Resigning(Passing(player), settings.resign_winrate)
+def with_manners(player: Player, settings: AgentSettings, opponent: Opponent | None = None) -> Player:
+    for_this_game = opponent.resign_winrate if opponent else None
+    return Resigning(Passing(player), settings.resign_winrate if for_this_game is None else for_this_game)
 
 
 class Wrapper(Player):

@@ -17,8 +17,18 @@ from gobot.engine.values import COLUMN_LETTERS, PASS, Color, Move, Point, Turn, 
 from gobot.errors import GobotError
 
 MAX_SGF_BYTES = 1 << 20
-MAX_VALUES = 20_000
-_TOKEN = re.compile(r"\[(?:[^\]\\]|\\.)*+\]?|[()]", re.DOTALL)
+MAX_NESTING = 5_000
+MAX_VALUES, MAX_NODE_VALUES = 20_000, 3_000
+MAX_SETUPS = 1_000
+"""Of nodes that put stones on or take them off, and of rectangles of points in them."""
+_NODES_AT_ONCE = 100
+_VALUE = r"\[(?:[^\]\\]|\\.)*+\]?"
+_TOKEN = re.compile(rf"{_VALUE}|[()]", re.DOTALL)
+_PIECE = re.compile(rf"{_VALUE}|[();]|[^\[();]+", re.DOTALL)
+_HIDDEN_BRACKET = "\ufdd0"
+"""Stands for `[` inside a value, where pysgf would take `\\] [` for the start of another."""
+_UNWRITABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff]")
+_SETUP_COLORS = {"AE": None, "AB": Color.BLACK, "AW": Color.WHITE}
 _GAME_START = re.compile(r"\(\s*;")
 _COLORS = {color.letter: color for color in Color}
 _VERTEX = re.compile(r"([A-HJ-Z])(\d\d?)", re.IGNORECASE)
@@ -34,27 +44,51 @@ class GameRecord:
     position: Position
     info: Mapping[str, str]
     """The root's properties, such as PB and RE."""
+    move_count: int = 0
+    """Unlike the position's, it includes moves made before stones were set up in mid-game."""
 
 
 class _MainLine(pysgf.GoGame):  # type: ignore[misc]
-    """pysgf recurses into each variation, and copies the rest of the text at each token. So it gets just one line."""
+    """pysgf recurses into each variation, and copies the rest of the text at each token. It gets one line, in runs."""
 
-    SGF_PAT = re.compile(r"\(;.*", re.DOTALL)  # pysgf's own looks for the end anew from each opening.
+    SGF_PAT = re.compile(r"\(\s*+(?:;|[A-Za-z]++\s*+\[).*", re.DOTALL)
 
     def __init__(self, contents: str) -> None:
-        pieces, start = [], contents.find("(") + 1
-        for token in _TOKEN.finditer(contents, start):
-            if token[0] in "()":
-                pieces.append(contents[start : token.start()])
-                start = token.end()
-            if token[0] == ")":
-                break
-        else:
-            raise BadRecord("it is not SGF, or is cut short")
-        line = "".join(pieces)
-        if max(line.count(";"), line.count("[")) > MAX_VALUES:
+        nodes = _main_line(contents)
+        runs = (";".join(nodes[start : start + _NODES_AT_ONCE]) for start in range(0, len(nodes), _NODES_AT_ONCE))
+        self.root, *later = (pysgf.GoGame(f"({run})").root for run in runs)
+        last = self.root
+        for first in later:
+            last.nodes_in_tree[-1].children.append(first)
+            last = first
+
+
+def _main_line(contents: str) -> list[str]:
+    """The text of each node, up to the end of the first variation."""
+    nodes: list[str] = []
+    pieces: list[str] = []
+    depth = values = values_before = 0
+    for match in _PIECE.finditer(contents, max(0, contents.find("("))):
+        piece = match[0]
+        if piece[0] == "[":
+            pieces.append("[" + piece[1:].replace("[", _HIDDEN_BRACKET))
+            values += 1
+        elif piece == "(":
+            depth += 1
+        elif piece in ";)":
+            nodes.append("".join(pieces))
+            pieces, values_before = [], values
+            if piece == ")" and depth:
+                return [node for node in nodes if node.strip()] or [""]
+        else:  # pysgf reads Black as B, as old files mean it, and so would read b as nothing.
+            pieces.append(piece.upper() if piece.islower() else piece)
+        if depth > MAX_NESTING:
+            raise BadRecord(f"it is nested over the limit of {MAX_NESTING:,} deep")
+        if values > MAX_VALUES or len(nodes) > MAX_VALUES:
             raise BadRecord(f"its main line is over the limit of {MAX_VALUES:,} values")
-        super().__init__(f"({line})")
+        if values - values_before > MAX_NODE_VALUES:
+            raise BadRecord(f"a node is over the limit of {MAX_NODE_VALUES:,} values")
+    raise BadRecord("it is not SGF, or is cut short")
 
 
 def split_collection(text: str) -> list[str]:
@@ -85,7 +119,10 @@ def parse_sgf(text: str, rules: Rules = DEFAULT_RULES, komi: float = DEFAULT_KOM
     return _record(lambda: _MainLine.from_string(text), None, rules, komi)
 
 
-def format_sgf(position: Position, info: Mapping[str, str]) -> str:
+def format_sgf(
+    position: Position, info: Mapping[str, str], notes: Mapping[int, Mapping[str, str]] | None = None
+) -> str:
+    """`info` is for the root, and `notes` for the moves that they number from 1. Every value stays plain text."""
     setup, size = position.setup, (position.width, position.height)
     rules = position.rules.name
     properties = {
@@ -99,12 +136,18 @@ def format_sgf(position: Position, info: Mapping[str, str]) -> str:
         "AB": [letters(point) for point in setup.black],
         "AW": [letters(point) for point in setup.white],
         "PL": [setup.first.letter] if setup.black or setup.white else [],
-        **info,
+        **_as_text(info),
     }
     node = root = pysgf.GoNode(properties=properties)
-    for color, move in position.turns:
-        node = pysgf.GoNode(node, {color.letter: "" if move is PASS else letters(move)})
+    for number, (color, move) in enumerate(position.turns, 1):
+        note = _as_text((notes or {}).get(number, {}))
+        node = pysgf.GoNode(node, {color.letter: "" if move is PASS else letters(move), **note})
     return f"{root.sgf()}\n"
+
+
+def _as_text(properties: Mapping[str, str]) -> dict[str, str]:
+    """pysgf escapes what SGF gives a meaning to. This takes out what UTF-8 or a reader in C cannot carry."""
+    return {name: _UNWRITABLE.sub(" ", str(text)) for name, text in properties.items()}
 
 
 def letters(point: Point) -> str:
@@ -126,14 +169,15 @@ def _record(parse: Callable[[], Any], before_move: int | None, rules: Rules, kom
         root = parse().root
         if root.get_property("GM", "1").strip() not in ("1", ""):
             raise BadRecord("it records a game other than Go")
-        position = _follow(root, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
+        position, moves = _follow(root, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
     except pysgf.ParseError as error:
         raise BadRecord(f"it is not valid SGF: {ascii(str(error))[1:-1]}") from None
     except (ValueError, IndexError, TypeError):
         raise BadRecord("it has a malformed size, point or encoding") from None
     except GobotError as error:
         raise BadRecord(str(error)) from None
-    return GameRecord(position, {name: str(values[0]) for name, values in root.properties.items() if values})
+    info = {name: str(values[0]).replace(_HIDDEN_BRACKET, "[") for name, values in root.properties.items() if values}
+    return GameRecord(position, info, moves)
 
 
 def _terms(root: Any, rules: Rules, komi: float) -> Setup:
@@ -152,47 +196,55 @@ def _terms(root: Any, rules: Rules, komi: float) -> Setup:
     return Setup(width, height, rules, komi, handicap=handicap if "HA" in root.properties else None)
 
 
-def _follow(root: Any, terms: Setup, most_moves: float) -> Position:
+def _follow(root: Any, terms: Setup, most_moves: float) -> tuple[Position, int]:
     position, moves = Position.start(terms), 0
     turns: list[Turn] = []
-    named_mover = None
+    named_mover, setups = None, 0
     for node in root.nodes_in_tree:
         properties = node.properties
-        if "AB" in properties or "AW" in properties or "AE" in properties:
-            position, turns = _edited(position.replay(turns), node, root), []
+        if placed := [(text, color) for name, color in _SETUP_COLORS.items() for text in properties.get(name, ())]:
+            setups += 1 + sum(":" in text for text, _ in placed)
+            if setups > MAX_SETUPS:
+                raise BadRecord(f"it is over the limit of {MAX_SETUPS:,} setups")
+            changes = {point: color for text, color in placed for point in _points(text, terms)}
+            position, turns = _edited(position.replay(turns), changes), []
         if "PL" in properties:
             named_mover = _COLORS.get(properties["PL"][0].strip().upper()[:1])
-        for letter in (name for name in properties if name in _COLORS):
-            color = _COLORS[letter]
+        for color, text in (
+            (_COLORS[name], text) for name in properties if name in _COLORS for text in properties[name]
+        ):
             if moves == 0 and color is Color.WHITE and root.handicap > 1 and not position.setup.black:
                 stones = fixed_handicap(root.handicap, terms.width, terms.height)
                 position = Position.start(replace(terms, black=stones, first=color))
             if moves >= most_moves:
-                return position.replay(turns).with_to_move(color)
-            turns.append(Turn(color, _move(properties[letter][0], terms)))
+                return position.replay(turns).with_to_move(color), moves
+            turns.append(Turn(color, _move(text, terms)))
             moves, named_mover = moves + 1, None
     position = position.replay(turns)
-    return position.with_to_move(named_mover or position.to_move)
+    return position.with_to_move(named_mover or position.to_move), moves
 
 
-def _edited(position: Position, node: Any, root: Any) -> Position:
-    node.parent = (
-        None if node is root else root
-    )  # To find the board's size, pysgf would recurse through every node above.
-    changes = {
-        Point(placed.coords[0], position.height - 1 - placed.coords[1]): _COLORS.get(placed.player)
-        for placed in node.clear_placements + node.placements
-        if placed.coords
-    }
+def _edited(position: Position, changes: Mapping[Point, Color | None]) -> Position:
     edited = position.edited(changes)
     if edited.handicap and not position.move_count:
         return Position.start(replace(edited.setup, first=Color.WHITE))
     return edited
 
 
+def _points(text: str, terms: Setup) -> list[Point]:
+    """One point, or the rectangle between two."""
+    corners = [move for part in text.split(":", 1) if (move := _move(part, terms)) is not PASS]
+    if not all(0 <= col < terms.width and 0 <= row < terms.height for col, row in corners):
+        raise BadRecord("a stone is set up off the board")
+    if not corners:
+        return []
+    cols, rows = (range(min(values), max(values) + 1) for values in zip(*corners, strict=True))
+    return [Point(col, row) for col in cols for row in rows]
+
+
 def _move(text: str, terms: Setup) -> Move:
-    text = text.strip()
-    if text.lower() in ("", "pass") or (text == "tt" and max(terms.width, terms.height) <= 19):
+    text = text.strip().lower()
+    if text in ("", "pass") or (text == "tt" and max(terms.width, terms.height) <= 19):
         return PASS
     if vertex := _VERTEX.fullmatch(text):
         return Point(COLUMN_LETTERS.index(vertex[1].upper()), terms.height - int(vertex[2]))

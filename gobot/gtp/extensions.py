@@ -56,7 +56,9 @@ def set_position(session: Session, *colors_and_vertices: str) -> None:
     if any(move is PASS for _, move in stones):
         raise BadSyntax("a pass is no place for a stone")
     black, white = (tuple(at for owner, at in stones if owner is color and at is not PASS) for color in Color)
-    session.position = now.start(Setup(now.width, now.height, now.rules, now.komi, black, white, handicap=0 if stones else None))
+    session.position = now.start(
+        Setup(now.width, now.height, now.rules, now.komi, black, white, handicap=0 if stones else None)
+    )
 
 
 @EXTENSIONS.command("stop")

@@ -123,7 +123,8 @@ class Session:
         began, position = self.time.turn_began(), self.position.with_to_move(color)
         imagined = position.with_terms(rules=rules) if rules else position
         choice = self._choose(imagined, self.time.clocks[color], began, focus or self.watching(position))
-        self.time.charge(color, time.monotonic() - began + self.pace.time.lag_seconds)
+        lag = self.pace.lag_seconds(position, self.time.clocks[color].control)
+        self.time.charge(color, time.monotonic() - began + lag)
         if choice.move is not RESIGN:
             self.position = position.play(choice.move)
             self.pondered = None if rules or self.position.is_over else self.position

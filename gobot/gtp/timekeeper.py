@@ -52,7 +52,7 @@ class Timekeeper:
 
 
 def _without_boundaries(clock: Clock) -> Clock:
-    """An estimate enters Canadian overtime too early, and would count stones out of step. An even pace fits any count."""
+    """An estimate enters Canadian overtime too early, and counts stones out of step. An even pace fits any count."""
     control = clock.control
     if control.stones == 1 or clock.main <= 0:
         return clock

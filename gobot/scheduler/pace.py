@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from gobot.engine.agent import Budget
-from gobot.engine.clock import NO_CLOCK, Clock, TimeSystem
+from gobot.engine.clock import NO_CLOCK, Clock, TimeControl, TimeSystem
 from gobot.settings import Settings
 
 if TYPE_CHECKING:
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 SECONDS_WITHOUT_LIMITS = 2.0
 _OWN_MOVES_PER_EMPTY_POINT, _FEWEST_MOVES_LEFT = 0.3, 12
 """Thinking is spread over the moves that are likely to need it."""
-_MOST_MOVES_PER_EMPTY_POINT, _MOST_EXTRA_MOVES = 0.5, 30
+_MOST_MOVES_PER_EMPTY_POINT, _MOST_EXTRA_MOVES = 0.5, 20
 """Lag is set aside for as many moves as a game could last."""
-_LEAST_SHARE = 0.1
+_MOST_FOR_LAG = 0.75
 _LONGEST_IN_USUAL_MOVES, _MOST_OF_SAVINGS = 3.0, 0.25
 _SAFE_SHARE = 0.9
 """Of the time until a period or the game is lost. The rest covers the search's last batch and a busy machine."""
@@ -50,21 +50,30 @@ class Pace:
         """What an ordinary move may take. Never enough to lose a period."""
         return math.inf if clock.control.system is TimeSystem.NONE else self._allowance(position, clock)[0]
 
+    def lag_seconds(self, position: "Position", control: TimeControl) -> float:
+        """What each move is charged. A clock too short to pay the whole margin is in use where there is less lag."""
+        per_move = control.main / _most_moves(position.width * position.height)
+        per_move += control.period / control.stones + control.increment
+        return min(self.time.lag_seconds, _MOST_FOR_LAG * per_move)
+
     def _allowance(self, position: "Position", clock: Clock) -> tuple[float, float]:
         """The seconds for an ordinary move and for an unclear one: a share of the bank, and what each move earns."""
-        lag, control = self.time.lag_seconds, clock.control
+        control, lag = clock.control, self.lag_seconds(position, clock.control)
         moves = max(_FEWEST_MOVES_LEFT, _OWN_MOVES_PER_EMPTY_POINT * position.empty_count)
-        most_moves = _MOST_MOVES_PER_EMPTY_POINT * position.empty_count + _MOST_EXTRA_MOVES
+        most_moves = _most_moves(position.empty_count)
         bank, income = clock.main, clock.period / clock.stones if clock.periods else control.increment
         if control.system is TimeSystem.FISCHER:
-            bank = max(0.0, bank - income)
-        elif clock.periods and clock.main <= 0 and clock.stones > 1:
+            bank -= income
+        elif clock.main <= 0 and clock.stones > 1:
             bank, income, moves, most_moves = clock.period, 0.0, clock.stones, clock.stones
-        savings = bank - max(0.0, lag - income) * most_moves
-        # A clock too short to pay the lag on every move is being played where there is none, such as over a pipe.
-        savings = max(savings, _LEAST_SHARE * bank)
-        earned = max(income - lag, _LEAST_SHARE * income if income <= lag and clock.periods else 0.0)
+        savings = max(0.0, bank - max(0.0, lag - income) * most_moves)
+        earned = max(0.0, income - lag)
         usual = earned + savings / moves
-        longest = min(_LONGEST_IN_USUAL_MOVES * usual, max(usual, earned + _MOST_OF_SAVINGS * savings))
-        ceiling = max(0.0, _SAFE_SHARE * (clock.until_period_ends - lag))
-        return max(0.0, min(usual, ceiling)), max(0.0, min(longest, ceiling))
+        longest = max(usual, min(_LONGEST_IN_USUAL_MOVES * usual, earned + _MOST_OF_SAVINGS * savings))
+        margin = self.time.lag_seconds if clock.until_period_ends > self.time.lag_seconds else lag
+        ceiling = max(0.0, _SAFE_SHARE * (clock.until_period_ends - margin))
+        return min(usual, ceiling), min(longest, ceiling)
+
+
+def _most_moves(empty_points: int) -> float:
+    return _MOST_MOVES_PER_EMPTY_POINT * empty_points + _MOST_EXTRA_MOVES

@@ -1,12 +1,11 @@
 import math
+import statistics
+from dataclasses import replace
 
-import numpy as np
-import pytest
-
+from benchmarks.clocks import by_system, shares_used
 from gobot.engine.clock import NO_CLOCK, TimeControl
 from gobot.engine.position import Position
 from gobot.scheduler.pace import Pace, TimeSettings
-from tests.support.boards import random_game
 
 
 def test_byoyomi_loses_a_period_only_by_overrunning_it():
@@ -32,30 +31,28 @@ def test_fischer_simple_absolute_and_none():
     assert NO_CLOCK.after_move(1e9).until_loss == math.inf
 
 
-@pytest.mark.parametrize(
-    "control",
-    [
-        TimeControl.absolute(300),
-        TimeControl.fischer(5, 1, 10),
-        TimeControl.fischer(2, 10, 2),
-        TimeControl.byoyomi(20, 3, 2),
-        TimeControl.canadian(0, 25, 10),
-        TimeControl.simple(2),
-    ],
-    ids=lambda control: control.system,
-)
-def test_the_budget_never_loses_a_period_or_the_game(control):
-    pace, rng, clock = Pace(TimeSettings()), np.random.default_rng(0), control.start()
-    position, thought = Position.empty(), 0
-    for _, move in random_game(position, 0, 400).turns:
-        position = position.play(move)
-        if position.move_count % 2:
-            seconds = pace.budget(position, clock).seconds
-            taken, thought = seconds + rng.uniform(0, pace.time.lag_seconds), thought + seconds
-            assert taken < clock.until_loss
-            clock = clock.after_move(taken)
-            assert clock.periods == control.periods
-    assert thought > 100
+def test_a_limit_on_each_move_runs_down_and_comes_back():
+    clock = replace(TimeControl.fischer(100, 5), most_per_move=8).start()
+    assert (clock.after(3).until_loss, clock.after_move(3).until_loss) == (5, 8)
+
+
+def test_in_simulated_games_no_flag_falls_no_period_is_lost_and_most_of_the_time_is_used():
+    games = by_system(1000)
+    assert len(games) == 5
+    for system, outcomes in games.items():
+        assert not any(each.flag_fell or each.periods_lost for each in outcomes), system
+        assert statistics.mean(shares_used(outcomes)) >= 0.6, system
+
+
+def test_an_unclear_move_may_borrow_only_where_time_is_kept():
+    position, pace = Position.empty(), Pace(TimeSettings())
+    for control in (TimeControl.absolute(600), TimeControl.fischer(120, 3), TimeControl.canadian(0, 100, 25)):
+        budget = pace.budget(position, control.start())
+        assert budget.seconds > 2 * budget.usual_seconds > 0
+        assert budget.clock.keeps_unused_time
+    for control in (TimeControl.simple(10), TimeControl.byoyomi(0, 10, 5)):
+        budget = pace.budget(position, control.start())
+        assert (budget.seconds, budget.clock.keeps_unused_time) == (budget.usual_seconds, False)
 
 
 def test_limits_with_no_clock():

@@ -11,7 +11,7 @@ from gobot.engine.position import Position, Setup
 from gobot.engine.rules import PRESETS
 from gobot.engine.sgf import MAX_SGF_BYTES, BadRecord, format_sgf, parse_sgf, read_sgf
 from gobot.engine.values import Color
-from tests.support.boards import random_game
+from tests.support.boards import played, random_game
 from tests.support.peers import reference_data
 
 
@@ -24,10 +24,26 @@ def test_a_written_game_reads_back(rules):
     assert np.array_equal(read.grid, game.grid)
 
 
-def test_names_stay_text():
-    name = r"a];W[aa]C[\ (;é"
-    game = sgf.Sgf_game.from_bytes(format_sgf(Position.empty(9), {"PB": name}).encode())
-    assert (game.get_player_name("b"), len(game.get_main_sequence())) == (name, 1)
+@given(st.text(st.sampled_from(list("[]\\();: aBWé\0\ud800")), max_size=12))
+def test_names_and_chat_stay_text(text):
+    written = format_sgf(played(Position.empty(9), "E5"), {"PB": text}, {1: {"C": text}})
+    game, clean = sgf.Sgf_game.from_bytes(written.encode()), text.replace("\0", " ").replace("\ud800", " ")
+    root, move = game.get_main_sequence()
+    assert root.get("PB") == move.get("C") == parse_sgf(written).info["PB"] == clean
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "( ;SZ[9]AB[aa:bb];W[cc](;B[dd])(;B[ee]))",
+        "From (a friend):\r\n(\r\nSZ[9]C[a wink (;]AB[bb:aa]\r\n;W[cc];B[dd])",
+        "(;;sz[9]ab[AA:BB];w[CC];b[ dd ];)",
+        "(;SiZe[9]AddBlack[aa][ab][ba][bb];White[C7];Black[dd])",
+    ],
+)
+def test_odd_writers_give_the_same_game(text):
+    position, clean = parse_sgf(text).position, parse_sgf("(;SZ[9]AB[aa][ab][ba][bb];W[cc];B[dd])").position
+    assert (position.setup, position.turns) == (clean.setup, clean.turns)
 
 
 def test_handicap_without_stones_is_placed():
@@ -45,7 +61,11 @@ def test_handicap_without_stones_is_placed():
         ("(;SZ[9];B[zz])", "off the board"),
         ("(" + ";B[]" * 30_000 + ")", "limit"),
         ("(;B[aa];W[b", "cut short"),
-        ("(;" * 400_000, "cut short"),
+        ("(;" * 400_000, "nested over the limit"),
+        ("(;" + "N[]" * 4000 + ")", "node is over the limit"),
+        ("(;AB[aa:ss])", "no liberty"),
+        ("(" + ";AB[aa:rr];AE[aa:ss]" * 600 + ")", "limit of 1,000 setups"),
+        ("(;SZ[9]AB[aa:kk])", "off the board"),
         ("(" + ";" * 900_000 + ")", "limit"),
         ("(;C[" + "x" * MAX_SGF_BYTES + "])", "limit"),
     ],
@@ -90,16 +110,18 @@ def test_files_as_people_save_them():
     folder, refused = reference_data("sgf-wild"), []
     for row in csv.DictReader((folder / "expected.tsv").read_text().splitlines(), delimiter="\t"):
         try:
-            position = read_sgf(folder / row["file"]).position
+            record = read_sgf(folder / row["file"])
         except BadRecord:
             refused.append(row["file"])
             continue
+        position = record.position
         found = {"width": position.width, "height": position.height, "komi": position.komi}
+        found["moves"] = record.move_count
         found |= {f"{color.name.lower()}_stones": len(position.stones(color)) for color in Color}
         assert {key: found[key] for key in found if row[key]} == {key: float(row[key]) for key in found if row[key]}, (
             row
         )
-    assert len(refused) <= 2, refused
+    assert not refused
 
 
 def test_the_files_own_terms_win_and_the_sessions_fill_in():

@@ -1,54 +1,17 @@
 """The engine without I/O: a line in, a reply out."""
 
-import functools
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gobot.agents.registry import make_agent
-from gobot.agents.settings import AgentSettings
-from gobot.engine.agent import Agent, Choice, Player
-from gobot.engine.rules import DEFAULT_RULES, PRESETS
-from gobot.engine.values import PASS, RESIGN
-from gobot.gtp.engine import COMMANDS, answer
+from gobot.engine.rules import PRESETS
+from gobot.engine.values import RESIGN, Point
+from gobot.gtp.engine import COMMANDS
 from gobot.gtp.rules_json import format_rules, parse_rules
-from gobot.gtp.session import Session
-from gobot.scheduler.pace import Pace, TimeSettings
-
-
-@functools.cache
-def agent(kind):
-    return make_agent(AgentSettings(kind=kind, threads=1, device="cpu"))
-
-
-class Gtp:
-    def __init__(self, playing=None, visits=10):
-        self.session = Session(
-            lambda: (playing or agent("random"), Pace(TimeSettings(), visits)), lambda: DEFAULT_RULES
-        )
-
-    def reply(self, line):
-        return "".join(answer(self.session, line))
-
-    def __call__(self, *lines):
-        for line in lines:
-            reply = self.reply(line)
-            assert reply.startswith("="), f"{line}: {reply}"
-        return reply[1:].strip()
-
-
-class Scripted(Agent, Player):
-    def __init__(self, move):
-        self.move, self.budgets = move, []
-
-    def new_player(self, opponent):
-        return self
-
-    def choose(self, position, budget):
-        self.budgets.append(budget)
-        return Choice(self.move)
+from gobot.gtp.syntax import parse_command
+from tests.gtp.dialogue import Gtp, Scripted, agent
 
 
 @pytest.mark.parametrize(
@@ -63,6 +26,12 @@ class Scripted(Agent, Player):
         ("12", "?12 unknown command\n\n"),
         ("known_command play", "= true\n\n"),
         ("known_command analyze", "= false\n\n"),
+        ("known_command kgs-chat", "= false\n\n"),
+        ("kata-list_time_settings", "= none absolute byoyomi canadian fischer fischer-capped\n\n"),
+        ("set_position b A1 w A1", "? a point is set up twice\n\n"),
+        ("set_position b A1 w A2 w B1", "? a chain is set up with no liberty\n\n"),
+        ("gg-undo 1", "? cannot undo\n\n"),
+        ("printsgf no/such/folder/a.sgf", "? cannot save file: there is no such folder\n\n"),
         ("7 boardsize 99", "?7 unacceptable size\n\n"),
         ("boardsize 1", "? unacceptable size\n\n"),
         ("play b Z1", "? illegal move\n\n"),
@@ -94,6 +63,20 @@ def test_replies(line, reply):
         "undo 1",
         "kata-analyze 10 x",
         "final_status_list x",
+        "lz-analyze ownership true",
+        "kata-analyze -5",
+        "kata-analyze minmoves",
+        "lz-analyze avoid b A1 0",
+        "lz-analyze avoid b A20 1",
+        "lz-genmove_analyze allow b A1 1 allow b A2 1",
+        "kata-analyze avoid w A1 1 allow w A2 1",
+        "set_position b",
+        "set_position b pass",
+        "time_settings -1 0 0",
+        "time_left b 1 -1",
+        "kata-time_settings fischer 10",
+        "kgs-time_settings hourglass 10",
+        "gobot-param colour red",
     ],
 )
 def test_syntax_errors(line):
@@ -107,7 +90,10 @@ WORDS = st.sampled_from(["b", "W", "a1", "B2", "e5", "pass", "0", "2", "5", "-1"
 
 @given(
     st.lists(
-        st.tuples(st.sampled_from(sorted(COMMANDS)) | st.text(max_size=5), st.lists(WORDS, max_size=3)), max_size=8
+        st.tuples(
+            st.sampled_from(sorted(set(COMMANDS) - {"printsgf"})) | st.text(max_size=5), st.lists(WORDS, max_size=3)
+        ),
+        max_size=8,
     )
 )
 def test_any_line_gets_one_reply_or_none_and_a_failure_changes_nothing(commands):
@@ -115,11 +101,61 @@ def test_any_line_gets_one_reply_or_none_and_a_failure_changes_nothing(commands)
     gtp("boardsize 5")
     gtp.session.input_waiting.set()
     for name, words in commands:
-        before = gtp.session.position, dict(gtp.session.clocks)
+        before = gtp.session.position, dict(gtp.session.time.clocks)
         reply = gtp.reply(" ".join([name, *words]).replace("\n", ""))
         assert "internal error" not in reply
         assert reply == "" or (reply[0] in "=?" and reply.index("\n\n") == len(reply) - 2)
-        assert not reply.startswith("?") or (gtp.session.position, gtp.session.clocks) == before
+        assert not reply.startswith("?") or (gtp.session.position, gtp.session.time.clocks) == before
+
+
+@given(
+    st.none() | st.integers(0, 2**31 - 1),
+    st.lists(st.text("abZ09_-.é", min_size=1).filter(lambda word: not word.isdigit()), min_size=1, max_size=4),
+    st.text(st.characters(exclude_characters="\n")),
+    st.randoms(),
+)
+def test_a_command_survives_blanks_control_characters_and_comments(identifier, words, comment, random):
+    sent = "" if identifier is None else str(identifier)
+    spaced = "".join(word + "".join(random.choices(" \t", k=random.randint(1, 3))) for word in [sent, *words])
+    noisy = "".join(character + random.choice(["", "", "\0", "\r", "\x1b", "\x7f"]) for character in spaced)
+    command = parse_command(f"{noisy}#{comment}\n")
+    assert (command.id, command.name, *command.arguments) == (sent, *words)
+
+
+def test_play_takes_a_ko_violation_and_genmove_never_makes_one():
+    ko = ["boardsize 5", "set_position b B1 b A2 w C1 w B2", "play w A1"]
+    gtp = Gtp()
+    assert gtp(*ko, "play b B1", "list_stones w") == "B2 C1"
+    stubborn = Gtp(Scripted(Point(1, 4)))
+    assert stubborn(*ko, "genmove b") != "B1"
+
+
+def test_one_rule_changes_and_kgs_rules_outlive_the_board():
+    gtp = Gtp()
+    gtp("kata-set-rules japanese", "kata-set-rule ko situational")
+    assert gtp.reply("kata-set-rule hasButton true") == "? the button needs area scoring\n\n"
+    assert {key: json.loads(gtp("kata-get-rules"))[key] for key in ("ko", "tax")} == {
+        "ko": "SITUATIONAL",
+        "tax": "SEKI",
+    }
+    for word, name in (("chinese", "chinese-kgs"), ("new_zealand", "new-zealand"), ("aga", "aga")):
+        assert gtp(f"kgs-rules {word}", "boardsize 9", "clear_board", "kata-get-rules") == format_rules(PRESETS[name])
+
+
+def test_set_position_has_no_history_captures_or_handicap():
+    gtp = Gtp()
+    gtp("boardsize 3", "komi 0", "play w A1", "kata-set-rules aga", "set_position b B2 b B1 b B3")
+    assert (gtp("list_stones w"), gtp("final_score"), gtp.reply("undo")) == ("", "B+9", "? cannot undo\n\n")
+    assert gtp("set_position", "list_stones b") == ""
+
+
+def test_printsgf_reads_back(tmp_path):
+    gtp, path = Gtp(), tmp_path / "my game.sgf"
+    gtp("boardsize 9 7", "komi 0.5", "kgs-rules japanese", "set_free_handicap C3 G5", "play w E4", "play b pass")
+    text = gtp("printsgf")
+    assert gtp(f'printsgf "{path}"') == ""
+    assert path.read_text().strip() == text == gtp("printsgf -") == Gtp()(f"loadsgf {path} 9", "printsgf")
+    assert f"RE[{gtp('play w pass', 'final_score')}]" in gtp("printsgf")
 
 
 def test_play_captures_and_undo():
@@ -149,26 +185,6 @@ def test_rules_survive_json(rules):
 def test_resigning_leaves_the_history_alone():
     gtp = Gtp(Scripted(RESIGN))
     assert (gtp("genmove w"), gtp.reply("undo")) == ("resign", "? cannot undo\n\n")
-
-
-@pytest.mark.parametrize(
-    ("commands", "least", "most"),
-    [
-        ([], 2, 2),
-        (["time_settings 0 0 0"], 2, 2),
-        (["time_settings 0 5 0"], 2, 2),
-        (["time_settings 0 10 1"], 8, 9.5),
-        (["time_settings 600 0 0"], 2, 5),
-        (["time_settings 0 10 25"], 0.05, 0.4),
-        (["time_settings 600 0 0", "time_left b 3 0"], 0, 0.1),
-        (["time_settings 600 300 25", "time_left b 6 3"], 1, 1.5),
-        (["time_settings 0 10 1", "time_left w 1 1"], 8, 9.5),
-    ],
-)
-def test_the_clock_sets_the_budget(commands, least, most):
-    recorder = Scripted(PASS)
-    Gtp(recorder, visits=None)(*commands, "genmove b")
-    assert least <= recorder.budgets[0].seconds <= most
 
 
 @pytest.mark.parametrize("kind", ["random", "minimax", "mcts", "policy", "cnn-mcts"])
