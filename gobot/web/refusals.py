@@ -1,0 +1,51 @@
+"""How the page's API says no."""
+
+import json
+from typing import Any, TypeVar
+
+from aiohttp import web
+
+from gobot.errors import GobotError
+from gobot.redaction import redacted
+from gobot.settings import Settings
+
+MAX_JSON_BYTES = 4096
+S = TypeVar("S", bound=Settings)
+
+
+class Refusal(GobotError):
+    """The message is a sentence for the visitor. Any other GobotError that reaches a reply has status 400."""
+
+    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status, self.headers = status, headers or {}
+
+
+class Gone(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__(404, message)
+
+
+def sentence(error: Exception) -> str:
+    text = redacted(str(error)).rstrip(".")
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+async def read_body(request: web.Request, most_bytes: int, what: str) -> bytes:
+    limit = f"{most_bytes >> 20} MiB" if most_bytes >> 20 else f"{most_bytes >> 10} KiB"
+    body = bytearray()
+    while max(len(body), request.content_length or 0) <= most_bytes:
+        chunk = await request.content.readany()
+        if not chunk:
+            return bytes(body)
+        body += chunk
+    raise Refusal(413, f"{what} is over the limit of {limit}")
+
+
+async def read_json(request: web.Request, model: type[S]) -> S:
+    body = await read_body(request, MAX_JSON_BYTES, "the request")
+    try:
+        values: Any = json.loads(body or b"{}")
+    except (ValueError, RecursionError):
+        raise Refusal(400, "the request is not JSON") from None
+    return model.checked(values, "bad request")

@@ -1,0 +1,139 @@
+"""The page as one of the daemon's services."""
+
+import asyncio
+import contextlib
+import os
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+
+from aiohttp import web
+from loguru import logger
+from pydantic import SecretStr
+
+from gobot.agents.settings import AgentSettings
+from gobot.errors import GobotError
+from gobot.services.service import Host, Service
+from gobot.settings import read_secret
+from gobot.web.archive import Archive
+from gobot.web.channel import UNHEARD, Channel
+from gobot.web.guard import Guard, add_headers
+from gobot.web.lobby import Lobby
+from gobot.web.metrics import Metrics
+from gobot.web.opponents import Opponents
+from gobot.web.settings import TOKEN_VARIABLE, WebSettings, is_loopback
+from gobot.web.watch import Watch
+
+STATIC = Path(__file__).with_name("static")
+SHORTEST_TOKEN = 16
+_SECONDS_TO_STOP = 0.5
+
+
+@dataclass(frozen=True)
+class PageSettings:
+    web: WebSettings
+    agent: AgentSettings
+
+
+class PageService(Service[PageSettings]):
+    def __init__(self, settings: PageSettings, host: Host) -> None:
+        self._settings, self._host = settings, host
+        self._guard = Guard()
+        self._opponents: Opponents | None = None
+        self._channel: Channel | None = None
+
+    @classmethod
+    def validate(cls, settings: PageSettings) -> None:
+        _access_token(settings.web)
+
+    @classmethod
+    async def check(cls, settings: PageSettings) -> str:
+        token = _access_token(settings.web)
+        with _listen(settings.web) as listener:
+            return f"The page can be served at {_url(listener)}{', with a token' if token else ''}."
+
+    async def start(self) -> None:
+        self._guard.configure(self._settings.web.hosts, _access_token(self._settings.web))
+        self._listener = _listen(self._settings.web)
+
+    async def run(self) -> None:
+        async with contextlib.AsyncExitStack() as cleanup:
+            cleanup.enter_context(self._listener)
+            runner = web.AppRunner(
+                await self._application(cleanup),
+                access_log=None,
+                logger=UNHEARD,
+                shutdown_timeout=_SECONDS_TO_STOP,
+                auto_decompress=False,
+            )
+            await runner.setup()
+            cleanup.push_async_callback(runner.cleanup)
+            await web.SockSite(runner, self._listener).start()
+            logger.info("Play, watch and review at {}", _url(self._listener))
+            await asyncio.Event().wait()
+
+    async def reload(self, settings: PageSettings) -> None:
+        web_settings = settings.web
+        if web_settings.listen != self._settings.web.listen:
+            # The new token and hosts were checked against the new address, and may be unsafe on this one.
+            logger.warning("web.listen has changed, so the whole web section waits for a restart.")
+            web_settings = self._settings.web
+        elif self._guard.configure(web_settings.hosts, _access_token(web_settings)) and self._channel:
+            self._channel.hang_up()
+        self._settings = PageSettings(web_settings, settings.agent)
+        if self._opponents:
+            self._opponents.configure(settings.agent, web_settings)
+
+    async def _application(self, cleanup: contextlib.AsyncExitStack) -> web.Application:
+        host = self._host
+        opponents = self._opponents = Opponents(host.scheduler, self._settings.agent, self._settings.web)
+        cleanup.push_async_callback(opponents.close)
+        metrics = Metrics(host, lambda: len(lobby.open_games))
+        cleanup.callback(host.activity.subscribe(metrics.note))
+        lobby: Lobby = Lobby(opponents, host.store, metrics.note_page_result)
+        cleanup.callback(lobby.close)
+        await lobby.load()
+        archive, watch = Archive(host.store, lobby, opponents), Watch(host, lobby, opponents)
+        channel = self._channel = Channel({"game": lobby.feed, "watch": watch.feed, "review": archive.feed})
+
+        app = web.Application(middlewares=[self._guard.middleware])
+        app.on_response_prepare.append(add_headers)
+        app.on_shutdown.append(lambda _: channel.close())
+        app.add_routes([*lobby.routes, *archive.routes, *metrics.routes])
+        app.router.add_get("/", self._page, name="page")
+        app.router.add_post("/login", self._guard.log_in, name="login")
+        app.router.add_get("/socket.io/", channel.connect)
+        app.router.add_static("/static", STATIC, name="static")
+        return app
+
+    async def _page(self, request: web.Request) -> web.Response:
+        admitted = self._guard.admits(request)
+        page = (STATIC / ("index.html" if admitted else "login.html")).read_text(encoding="utf-8")
+        return web.Response(text=page, content_type="text/html", status=200 if admitted else 401)
+
+
+def _access_token(settings: WebSettings) -> SecretStr | None:
+    token = read_secret(settings.token_file, TOKEN_VARIABLE, "web.token_file")
+    how = f"set {TOKEN_VARIABLE} or web.token_file"
+    if token is None and not is_loopback(settings.address[0]):
+        raise GobotError(f"web.listen is {settings.listen}, which other machines can reach, so it needs a token: {how}")
+    if token is None and not all(map(is_loopback, settings.hosts)):
+        raise GobotError(f"web.hosts opens the page to other machines, so it needs a token: {how}")
+    if token and len(token.get_secret_value()) < SHORTEST_TOKEN:
+        raise GobotError(f"the page's token needs at least {SHORTEST_TOKEN} characters: try `openssl rand -hex 24`")
+    return token
+
+
+def _listen(settings: WebSettings) -> socket.socket:
+    host, port = settings.address
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise GobotError(f"cannot serve the page on {settings.listen}: {cause}; change web.listen") from None
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

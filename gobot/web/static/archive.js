@@ -1,0 +1,62 @@
+// Past games, results by opponent, and the way in for an SGF file.
+
+import { get, upload } from "./api.js";
+import { attempt, fill, html, nothing, pager, section, stoneIcon, table } from "./dom.js";
+import { titled, when } from "./words.js";
+
+function fileOpener(signal) {
+  const open = (file) => file && attempt(async () => {
+    location.hash = `review/${(await upload("api/reviews", file)).id}`;
+  });
+  const input = html("input", { type: "file", accept: ".sgf", class: "unseen" });
+  input.addEventListener("change", async () => {
+    await open(input.files[0]);
+    input.value = "";
+  });
+  addEventListener("dragover", (event) => event.preventDefault(), { signal });
+  addEventListener("drop", (event) => {
+    event.preventDefault();
+    open(event.dataTransfer.files[0]);
+  }, { signal });
+  return html("label", { class: "drop" }, input, html("b", {}, "Open an SGF file"), "or drop one here");
+}
+
+const named = ({ opponent, server }) => [html("bdi", {}, opponent), " ", html("small", {}, server.toUpperCase())];
+
+function gameTable(games) {
+  if (!games.length) return nothing("Finished games will be listed here.");
+  return table(["Opponent", "Bot", "Result", "Board", "When"], games.map((game) => [
+    html("a", { href: `#review/${game.id}` }, named(game)),
+    stoneIcon(game.bot),
+    [html("span", { class: `pill ${{ won: "good", lost: "bad" }[game.outcome] ?? ""}` }, titled(game.outcome)), " ", game.result],
+    game.size,
+    when(game.time),
+  ]));
+}
+
+export function showArchive({ signal }) {
+  const [games, opponents] = [html("div", { class: "games" }), html("div", { class: "opponents" })];
+
+  const load = (filter, page) => attempt(async () => {
+    const found = await get("api/records", { ...filter, page });
+    fill(games,
+      "opponent" in filter && html("p", { class: "spread" }, html("span", {}, "Against ", named(filter)),
+        html("button", { class: "link", onclick: () => load({}, 0) }, "Show all")),
+      gameTable(found.games),
+      pager(page, found.more, (to) => load(filter, to)));
+  });
+
+  attempt(async () => {
+    const { tallies } = await get("api/opponents");
+    fill(opponents, !tallies.length ? nothing("No results yet.") : table(["Opponent", "Bot won", "Lost", ""],
+      tallies.map(({ server, opponent, won, lost }) => [
+        html("button", { class: "link", onclick: () => load({ server, opponent }, 0) }, named({ server, opponent })),
+        won,
+        lost,
+        won + lost > 0 && html("meter", { class: "record", value: won / (won + lost), "aria-label": "Share won" }),
+      ])));
+  });
+  load({}, 0);
+  return html("div", { class: "sheet archive" },
+    fileOpener(signal), section("Past games", games), section("Results by opponent", opponents));
+}
