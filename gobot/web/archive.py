@@ -23,7 +23,7 @@ from gobot.web.channel import Events, Following
 from gobot.web.errands import off_loop
 from gobot.web.lobby import Lobby, game_as_sgf, sgf_download
 from gobot.web.opponents import Opponents
-from gobot.web.pictures import Json, board_size, named
+from gobot.web.pictures import Json, board_size
 from gobot.web.rates import RateLimit
 from gobot.web.refusals import Gone, Refusal, read_body, read_json
 from gobot.web.review import Review
@@ -146,7 +146,6 @@ def _row(game: StoredGame) -> Json:
         "id": f"game-{game.number}",
         "server": game.pairing.server,
         "opponent": game.pairing.opponent,
-        "bot": named(game.pairing.bot_color),
         "outcome": game.outcome,
         "result": game.result if "+" in game.result else "",
         "size": board_size(game.width, game.height),

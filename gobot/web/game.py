@@ -75,6 +75,10 @@ class PageGame:
         return "stuck" if self._problem else "counting" if ended else "loading" if self._loading else "thinking"
 
     @property
+    def is_watched(self) -> bool:
+        return self._followers > 0
+
+    @property
     def pairing(self) -> Pairing:
         terms = self.saved.terms
         level = terms.level if terms.has_level else ""
@@ -208,7 +212,7 @@ class PageGame:
         self._work, self._loading = None, False
 
     def _rest_if_unwatched(self) -> None:
-        if self.saved.result or not (self._followers or self._work):
+        if self.saved.result or not (self.is_watched or self._work):
             self._leave_seat()
 
     def _leave_seat(self) -> None:
@@ -287,5 +291,10 @@ class PageGame:
             "result": saved.result,
         }
         if counted:
-            view["count"] = {"result": str(counted), "dead": saved.dead, "territory": territory(position, counted)}
+            view["count"] = {
+                "result": str(counted),
+                "dead": saved.dead,
+                "territory": territory(position, counted),
+                "disputable": position.rules.friendly_pass,
+            }
         return view | (prospects(position) if self.phase == "yours" else {})

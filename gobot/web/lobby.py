@@ -29,7 +29,7 @@ ABANDONED_SECONDS = 3600
 class _NewGame(Terms):
     first_move: int | None = Field(None, ge=0, le=10_000)
     replaces: str | None = None
-    """The visitor's last game, which then no longer takes up a place."""
+    """The visitor's last game, which gives up its place unless another tab shows it."""
 
 
 class _Pick(Settings):
@@ -143,13 +143,14 @@ class Lobby:
 
     async def _make_room(self, replaced: str | None) -> None:
         most = self._opponents.web.max_games
-        leaving = [self._games[replaced]] if replaced in self._games else []
-        others = sorted((game for game in self._games.values() if game not in leaving), key=lambda g: g.saved.changed)
-        unfinished = [game for game in others if not game.saved.result]
+        games = sorted(self._games.values(), key=lambda game: game.saved.changed)
+        finished = [game for game in games if game.saved.result]
+        leaving = [game for game in self.open_games if game.id == replaced and not game.is_watched]
+        unfinished = [game for game in games if game not in finished and game not in leaving]
         displaced = unfinished[: max(0, len(unfinished) - most + 1)]
         if any(time.time() - game.saved.changed < ABANDONED_SECONDS for game in displaced):
             raise Refusal(429, f"the limit of {most} open games is reached: try again when one has ended")
-        for game in [*leaving, *displaced, *[game for game in others if game.saved.result][:-most]]:
+        for game in [*leaving, *displaced, *finished[:-most]]:
             await game.put_away()
             del self._games[game.id]
 

@@ -1,8 +1,10 @@
 // Past games, results by opponent, and the way in for an SGF file.
 
 import { get, upload } from "./api.js";
-import { attempt, fill, html, nothing, pager, section, stoneIcon, table } from "./dom.js";
+import { attempt, bar, fill, html, nothing, pager, section, table } from "./dom.js";
 import { titled, when } from "./words.js";
+
+const TONES = { won: "good", lost: "bad" };
 
 function fileOpener(signal) {
   const open = (file) => file && attempt(async () => {
@@ -25,10 +27,9 @@ const named = ({ opponent, server }) => [html("bdi", {}, opponent), " ", html("s
 
 function gameTable(games) {
   if (!games.length) return nothing("Finished games will be listed here.");
-  return table(["Opponent", "Bot", "Result", "Board", "When"], games.map((game) => [
+  return table(["Opponent", "Bot's result", "Board", "When"], games.map((game) => [
     html("a", { href: `#review/${game.id}` }, named(game)),
-    stoneIcon(game.bot),
-    [html("span", { class: `pill ${{ won: "good", lost: "bad" }[game.outcome] ?? ""}` }, titled(game.outcome)), " ", game.result],
+    [html("span", { class: `pill ${TONES[game.outcome] ?? ""}` }, titled(game.outcome)), " ", game.result],
     game.size,
     when(game.time),
   ]));
@@ -53,7 +54,7 @@ export function showArchive({ signal }) {
         html("button", { class: "link", onclick: () => load({ server, opponent }, 0) }, named({ server, opponent })),
         won,
         lost,
-        won + lost > 0 && html("meter", { class: "record", value: won / (won + lost), "aria-label": "Share won" }),
+        won + lost > 0 && bar("record", won / (won + lost), "Share won"),
       ])));
   });
   load({}, 0);

@@ -23,16 +23,23 @@ function starPoints(width, height) {
   return hasMiddle && shortest >= 5 && shortest < 15 ? [...stars, middle] : stars;
 }
 
+/** Set large and scaled down, because browsers round the metrics of type that is under a pixel high. */
+function lettered(text, size, x, y) {
+  const transform = `translate(${x} ${y}) scale(${size / 20})`;
+  return svg("text", { "font-size": 20, y: 7, transform }, text);
+}
+
 export class Board {
   width = 0;
   height = 0;
   #labelled;
   #stones = [];
-  #grid = svg("g", { class: "grid", "aria-hidden": "true" });
+  #grid = svg("g", { class: "grid" });
+  #shading = svg("g", { filter: "url(#soften)" });
   #stoneLayer = svg("g", { class: "stones" });
-  #marks = svg("g", { class: "marks", "aria-hidden": "true" });
+  #marks = svg("g", { class: "marks" });
   pointerLayer = svg("g", { class: "pointer" });
-  picture = svg("svg", { "aria-hidden": "true" }, this.#grid, this.#stoneLayer, this.#marks, this.pointerLayer);
+  picture = svg("svg", { "aria-hidden": "true" }, this.#shading, this.#grid, this.#stoneLayer, this.#marks, this.pointerLayer);
   element = html("div", { class: "board", role: "img", "aria-label": "Go board" }, this.picture);
 
   constructor({ labelled = true } = {}) {
@@ -46,8 +53,12 @@ export class Board {
   draw({ width, height, stones, last = null, dead = [], territory = "", ownership = [], line = null, spots = [] }) {
     if (width !== this.width || height !== this.height) this.#rule(width, height);
     this.#place(stones, new Set(dead));
+    const owned = ownership.map((share, at) => [at, share > 0 ? "black" : "white", Math.abs(share)])
+      .filter(([, , strength]) => strength >= FAINTEST_OWNERSHIP);
+    fill(this.#shading, owned.map(([at, owner, opacity]) => this.#square(at, 1, `ownership ${owner}`, { opacity })));
     fill(this.#marks,
-      ownership.map((share, at) => this.#shade(at, share)),
+      owned.map(([at, owner, strength]) =>
+        this.colorAt(at) === other(owner) && this.#square(at, 0.42 * strength, `territory ${owner}`)),
       [...territory].map((owner, at) => owner in COLOR_OF && this.#square(at, 0.34, `territory ${COLOR_OF[owner]}`)),
       last !== null && stones[last] in COLOR_OF &&
         svg("circle", { class: `last on-${this.colorAt(last)}`, r: 0.25, ...this.placed(last) }),
@@ -77,7 +88,7 @@ export class Board {
     this.element.style.setProperty("--shape", across / down);
     const [columns, rows] = [width, height].map((side) => [...Array(side).keys()]);
     const path = [...columns.map((x) => `M${x} 0V${height - 1}`), ...rows.map((y) => `M0 ${y}H${width - 1}`)];
-    const label = (x, y, text) => svg("text", { x, y, "font-size": lettering }, text);
+    const label = (x, y, text) => lettered(text, lettering, x, y);
     const away = (margin + 0.48) / 2;
     fill(this.#grid,
       svg("path", { d: path.join("") }),
@@ -108,20 +119,12 @@ export class Board {
     return svg("rect", { class: kind, ...shape, ...this.placed(at), ...attributes });
   }
 
-  #shade(at, share) {
-    const [owner, strength] = [share > 0 ? "black" : "white", Math.abs(share)];
-    if (strength < FAINTEST_OWNERSHIP || this.colorAt(at) === owner) return null;
-    return this.colorAt(at)
-      ? this.#square(at, 0.42 * strength, `territory ${owner}`)
-      : this.#square(at, 1, `ownership ${owner}`, { opacity: strength });
-  }
-
   #line({ color, moves }) {
     return moves.map((at, index) => {
       const mover = index % 2 ? other(color) : color;
       return at !== null && moves.indexOf(at) === index && [
         this.stone(at, mover, "expected"),
-        svg("text", { class: `number on-${mover}`, ...this.placed(at) }, index + 1),
+        svg("g", { class: `number on-${mover}`, ...this.placed(at) }, lettered(index + 1, 0.52, 0, 0)),
       ];
     });
   }
@@ -129,6 +132,6 @@ export class Board {
   #spot({ at, kind, label }) {
     return at !== null && svg("g", { class: `spot ${kind}`, ...this.placed(at) },
       svg("circle", { r: 0.46 }),
-      label && svg("text", {}, label));
+      label && lettered(label, label.length > 2 ? 0.38 : 0.48, 0, 0));
   }
 }

@@ -36,6 +36,12 @@ export const nothing = (...words) => html("p", { class: "empty" }, words);
 
 export const stoneIcon = (color) => html("span", { class: `stone-icon ${color}`, role: "img", "aria-label": color });
 
+export function bar(kind, share, label) {
+  const element = html("div", { class: `bar ${kind}`, role: "meter", "aria-label": label, "aria-valuenow": 100 * share });
+  element.style.setProperty("--share", `${100 * share}%`);
+  return element;
+}
+
 export function pager(page, more, turnTo) {
   const step = (label, to, possible) => html("button", { disabled: !possible, onclick: () => turnTo(to) }, label);
   return (page > 0 || more) && html("div", { class: "pager" },

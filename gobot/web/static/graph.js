@@ -1,8 +1,10 @@
 // Black's chance of winning through a game: the more of the picture is dark, the better for Black.
+// The line is Black's lead in points.
 
 import { fill, html, svg } from "./dom.js";
 
 const [WIDTH, HEIGHT] = [320, 96];
+const NARROWEST_POINTS = 10;
 
 export class Graph {
   #moves;
@@ -22,15 +24,18 @@ export class Graph {
     this.element.addEventListener("pointermove", seek);
   }
 
-  /** `winrates` runs from the start as far as the analysis has come. */
-  draw(winrates, mistakes, current) {
+  /** `verdicts` runs from the start as far as the analysis has come. */
+  draw(verdicts, mistakes, current) {
     const x = (number) => (WIDTH * number) / this.#moves;
-    const y = (number) => HEIGHT * (1 - winrates[number]);
-    const curve = winrates.map((_, number) => `${x(number)} ${y(number)}`).join("L");
+    const y = (number) => HEIGHT * (1 - verdicts[number].winrate);
+    const widest = 1.1 * Math.max(NARROWEST_POINTS, ...verdicts.map(({ lead }) => Math.abs(lead)));
+    const curve = verdicts.map((_, number) => `${x(number)} ${y(number)}`).join("L");
+    const leads = verdicts.map(({ lead }, number) => `${x(number)} ${(HEIGHT / 2) * (1 - lead / widest)}`).join("L");
     fill(this.#picture,
       curve ? [
         svg("path", { class: "white", d: `M0 0L${curve}V0Z` }),
         svg("path", { class: "black", d: `M0 ${HEIGHT}L${curve}V${HEIGHT}Z` }),
+        svg("path", { class: "lead", d: `M${leads}` }),
       ] : null,
       svg("path", { class: "even", d: `M0 ${HEIGHT / 2}H${WIDTH}` }),
       svg("path", { class: "now", d: `M${x(current)} 0V${HEIGHT}` }),

@@ -27,7 +27,8 @@ function route() {
   shown = new AbortController();
   socket.follow();
   const [overview, single] = VIEWS.get(name);
-  fill(document.querySelector("main"), (id && id !== "new" ? single : overview)({ id, socket, signal: shown.signal }));
+  const main = document.querySelector("main");
+  fill(main, (id && id !== "new" ? single : overview)({ id, socket, signal: shown.signal }));
   for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.title = `${titled(name)} · gobot`;
 }
@@ -41,5 +42,9 @@ document.getElementById("theme").addEventListener("click", () => {
   remember("theme", root.dataset.theme);
 });
 
-addEventListener("hashchange", route);
+addEventListener("hashchange", () => {
+  route();
+  document.querySelector("main").focus({ preventScroll: true });
+  scrollTo(0, 0);
+});
 route();

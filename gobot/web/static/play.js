@@ -22,7 +22,9 @@ function headline(game, hint) {
     case "thinking": return ["Thinking…", latest];
     case "counting": return ["Counting…", "Both players passed."];
     case "stuck": return ["The opponent cannot play", game.problem];
-    case "scoring": return [describeResult(game.count.result), `${dead} Pick a group to change its status.`];
+    case "scoring":
+      return [describeResult(game.count.result),
+        game.count.disputable ? `${dead} Pick a group to mark it dead or alive.` : "Every stone counts as alive."];
     default: return [describeResult(game.result), dead ?? `After ${counted(game.moves, "move")}.`];
   }
 }
@@ -119,7 +121,7 @@ export function showGame({ id, socket, signal }) {
   }
 
   function pick(at) {
-    if (game.phase === "scoring" && board.colorAt(at)) send("toggle", { at });
+    if (game.phase === "scoring" && game.count.disputable && board.colorAt(at)) send("toggle", { at });
     else if (ghostAt(at)) play(at);
     else if (game.phase === "yours" && at in game.forbidden) notify(`${game.forbidden[at]}.`);
   }

@@ -26,6 +26,8 @@ export class Pointer {
     element.addEventListener("pointerdown", (event) => (byFinger = event.pointerType === "touch"));
     element.addEventListener("pointermove", (event) => event.pointerType === "touch" || this.#go(this.#under(event)));
     element.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.#go(null));
+    element.addEventListener("focus", () => element.matches(":focus-visible") && !this.#aimed && this.#step(0, 0));
+    element.addEventListener("blur", () => this.#go(null));
     element.addEventListener("click", (event) => {
       const at = this.#under(event);
       // Where a finger covers several points, the first tap aims and the second plays.
@@ -67,8 +69,8 @@ export class Pointer {
     const at = this.#at === null
       ? (height >> 1) * width + (width >> 1)
       : within(Math.floor(this.#at / width) + down, height) * width + within((this.#at % width) + right, width);
-    element.focus({ preventScroll: true });
     this.#go(at, true);
+    element.focus({ preventScroll: true });
     this.#spoken.textContent = `${vertex(at, this.#board)}, ${this.#board.colorAt(at) ?? "empty"}`;
   }
 

@@ -55,14 +55,14 @@ class Review {
       },
     }), name));
     this.element = html("div", { class: "stage review" }, this.#board.element, html("div", { class: "panel" },
-      html("div", { class: "card" },
+      html("div", { class: "card" }, this.#players,
         html("div", { class: "actions steps" }, STEPS.map(([label, by, d]) =>
           html("button", { class: "icon", "aria-label": label, title: label, onclick: step(by) },
             svg("svg", { viewBox: "0 0 24 24" }, svg("path", { d }))))),
         this.#graph.element, this.#progress, this.#status, html("div", { class: "toggles" }, toggles)),
       section("Best moves here", this.#candidates),
       section("Largest mistakes", this.#mistakeList),
-      html("div", { class: "card about" }, this.#players,
+      html("div", { class: "card about" },
         html("p", { class: "faint" }, [describeResult(record.result), ...record.facts].filter(Boolean).join(" · ")),
         record.comment ? html("p", { class: "comment" }, record.comment) : null,
         record.hasSgf && html("a", { href: `api/reviews/${record.id}/sgf`, download: true }, "Download SGF"))));
@@ -128,7 +128,8 @@ class Review {
     fill(this.#players, COLORS.map((color) => playerRow(color, record.players[color], null, captures(prisoners[color]))));
     fill(this.#status,
       html("span", {}, html("b", {}, `${number} / ${record.turns.length}`), " ", last && describeTurn(last, record)),
-      verdict && html("span", { class: "faint" }, `Black ${percent(verdict.winrate)} · ${lead(verdict.lead)}`));
+      verdict && html("span", { class: "faint" },
+        `Black ${percent(verdict.winrate)} · `, html("span", { class: "lead" }, lead(verdict.lead))));
     fill(this.#candidates, verdict ? verdict.candidates.map((candidate) => this.#candidateRow(candidate)) : nothing("Analysing…"));
     this.#drawBoard();
     this.#drawGraph();
@@ -173,7 +174,7 @@ class Review {
   }
 
   #drawGraph() {
-    this.#graph.draw(this.#verdicts.map(({ winrate }) => winrate), this.#mistakes, this.#number);
+    this.#graph.draw(this.#verdicts, this.#mistakes, this.#number);
     this.#progress.value = this.#verdicts.length / this.#stones.length;
     this.element.dataset.analysed = this.#analysed;
   }

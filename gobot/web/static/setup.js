@@ -95,7 +95,7 @@ export function showSetup({ signal }) {
   });
   attempt(async () => {
     menu = await get("api/options");
-    fill(form, controls(menu), recall("game") && html("a", { class: "wide centred", href: "#play" }, "Back to your game"));
+    fill(form, controls(menu), recall("game") && html("a", { class: "wide centred", href: "#play" }, "Back to your last game"));
     const last = { ...menu.defaults, ...recall("terms") };
     for (const [name, usual] of Object.entries(menu.defaults)) {
       fields[name].value = last[name];

@@ -1,7 +1,7 @@
 // What the bot is doing on the servers. The daemon sends only what has changed.
 
 import { Board } from "./board.js";
-import { fill, html, nothing, notify, pager, section, table } from "./dom.js";
+import { bar, fill, html, nothing, notify, pager, section, table } from "./dom.js";
 import { playerRow } from "./players.js";
 import { COLORS, counted, lead, percent, vertex, when } from "./words.js";
 
@@ -38,11 +38,11 @@ class LiveGame {
       return playerRow(color, game.players[color], game.toMove, clock);
     }));
     fill(this.#outlook, outlook && [
-      html("meter", { value: outlook.winrate, "aria-label": "Black's chance of winning" }),
+      bar("chances", outlook.winrate, "Black's chance of winning"),
       html("p", { class: "spread" },
         html("b", { class: "winrate" }, `Bot ${percent(game.bot === "black" ? outlook.winrate : 1 - outlook.winrate)}`),
         html("span", { class: "faint" }, `${lead(outlook.lead)} · ${counted(outlook.visits, "visit")}`)),
-      shownLine && html("p", { class: "line" }, `Expects ${shownLine.moves.map((at) => vertex(at, board)).join(" ")}`),
+      html("p", { class: "line" }, shownLine && `Expects ${shownLine.moves.map((at) => vertex(at, board)).join(" ")}`),
     ]);
     this.#terms.textContent = [game.terms, `move ${board.moves}`, game.note].filter(Boolean).join(" · ");
   }
