@@ -79,7 +79,7 @@ def serve(session: Session, source: IO[bytes], sink: IO[bytes], commands: Comman
         try:
             sink.write(piece.encode(*_CODEC))
             sink.flush()
-        except OSError:  # Windows has no BrokenPipeError for this.
+        except (OSError, ValueError):  # Closed at the far end, or at this one.
             session.finished = True
             session.input_waiting.set()
 
