@@ -131,11 +131,13 @@ def _describe(record: GameRecord) -> Json:
         named(color): {"name": text(f"P{color.letter}") or color.name.title(), "detail": text(f"{color.letter}R")[:20]}
         for color in Color
     }
+    skipped = record.move_count - record.position.move_count
+    late_start = f"begins after move {skipped}, where the record sets up stones" if skipped > 0 else ""
     return picture(start) | {
         "turns": turns,
         "prisoners": prisoners(start),
         "players": players,
         "result": text("RE"),
-        "facts": [describe_terms(record.position), text("EV"), text("DT")],
+        "facts": [describe_terms(record.position), text("EV"), text("DT"), late_start],
         "comment": "\n".join(filter(None, (text("GC"), text("C")))),
     }

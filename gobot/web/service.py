@@ -107,9 +107,8 @@ class PageService(Service[PageSettings]):
         return app
 
     async def _page(self, request: web.Request) -> web.Response:
-        admitted = self._guard.admits(request)
-        page = (STATIC / ("index.html" if admitted else "login.html")).read_text(encoding="utf-8")
-        return web.Response(text=page, content_type="text/html", status=200 if admitted else 401)
+        page = (STATIC / ("index.html" if self._guard.admits(request) else "login.html")).read_text(encoding="utf-8")
+        return web.Response(text=page, content_type="text/html")
 
 
 def _access_token(settings: WebSettings) -> SecretStr | None:
