@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from benchmarks.common import machine, middle_games
+from gobot.engine.cache import EvaluationCache
 from gobot.engine.evaluator import Evaluator, NetInput
-from gobot.engine.leaves import EvaluationCache
 from gobot.engine.position import Position
 from gobot.engine.search import Search
 from gobot.engine.threads import run_together

@@ -81,6 +81,8 @@ class Analysis:
     estimate: Estimate
     candidates: tuple[Candidate, ...]
     """The best first."""
+    new_visits: int | None = None
+    """The estimate's visits, less any kept from an earlier search. None where none are ever kept."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,9 @@ class Focus:
     interval: float = math.inf
 
 
+NO_FOCUS = Focus()
+
+
 @dataclass(frozen=True)
 class Budget:
     """How long to think. The first limit reached wins, and time runs from when the budget was made."""
@@ -128,7 +133,7 @@ class Budget:
     started: float = field(default_factory=time.monotonic)
     usual_seconds: float | None = None
     """Where time saved is time kept: stop here unless the best move is in doubt, and sooner once it cannot change."""
-    focus: Focus = Focus()
+    focus: Focus = NO_FOCUS
 
     @property
     def elapsed(self) -> float:
@@ -179,6 +184,9 @@ class Player(ABC):
         from gobot.engine.scoring import dead_stones
 
         return dead_stones(position, self.ownership(position))
+
+    def rest(self) -> None:  # noqa: B027
+        """The next move is far off. Free what is large and can be worked out again."""
 
     def close(self) -> None:  # noqa: B027
         """The game is over."""

@@ -31,7 +31,7 @@ def _kernel_folder() -> Path:
     digest = hashlib.sha256(numba.__version__.encode())
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         text = source.read_bytes()
-        if source.parent == Path(__file__).parent or b"gobot.engine.jit" in text:
+        if source.parent == Path(__file__).parent or b"@kernel" in text or b"@inlined" in text:
             digest.update(text)
     folder = cache_dir() / "kernels" / digest.hexdigest()[:16]
     try:

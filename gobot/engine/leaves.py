@@ -1,23 +1,13 @@
 """Gives the search's leaves their verdicts: from the rules, the cache or the network."""
 
-import threading
-
 import numpy as np
 
 from gobot.engine.areas import survey_plain
-from gobot.engine.board import BLACK, MAX_AREA, NOWHERE, Board, other
+from gobot.engine.board import BLACK, BOARD, MAX_AREA, NOWHERE, Board, other
+from gobot.engine.cache import recall, remember
 from gobot.engine.chance import mixed
-from gobot.engine.evaluator import (
-    SCORE_LEAD,
-    SCORE_MEAN,
-    SCORE_STDEV,
-    Evaluator,
-    Lookback,
-    NetInput,
-    read_outcome,
-    read_policy,
-)
-from gobot.engine.jit import Array, Record, inlined, kernel
+from gobot.engine.evaluator import ROOT_OPTIMISM, SCORE_LEAD, SCORE_MEAN, SCORE_STDEV, read_outcome, read_policy
+from gobot.engine.jit import Array, Record, inlined, kernel, layout, widen
 from gobot.engine.planes import (
     AREA_SCORING,
     ENCODER,
@@ -26,66 +16,34 @@ from gobot.engine.planes import (
     SYMMETRIES,
     describe,
     evaluation_key,
+    turned,
     write_inputs,
 )
-from gobot.engine.position import Position
 from gobot.engine.tree import (
     LEAD,
-    LEAF,
     MAX_DEPTH,
     MAX_EDGES,
+    NEW,
+    NO_RESULT,
     SCORE,
     SCORE_SQUARED,
     VALUE,
     VALUE_SQUARED,
-    VERDICT,
 )
 from gobot.engine.turns import COLOR_SHIFT
 
-
-class EvaluationCache:
-    """Recent verdicts, shared by all games on one network. A newer one takes an older one's slot."""
-
-    def __init__(self, entries: int = 1 << 17) -> None:
-        self.entries = np.zeros(entries, VERDICT)
-        self.lock = threading.Lock()
-
-    def clear(self) -> None:
-        with self.lock:
-            self.entries = np.zeros(len(self.entries), VERDICT)
-
-
-class LeafBatch:
-    """One thread's room for evaluating leaves below one root."""
-
-    def __init__(self, evaluator: Evaluator, cache: EvaluationCache, root: Position, seed: int) -> None:
-        size = evaluator.batch_size(root.width, root.height)
-        self.leaves = np.zeros(size, LEAF)
-        self._evaluator, self._cache, self._root, self._seed = evaluator, cache, root, seed
-        self._lookback = Lookback.of(root)
-        self._keys = np.concatenate([root.keys, np.empty(MAX_DEPTH, np.int64)])
-        self._turns = np.empty(LADDER_HISTORY + MAX_DEPTH, np.int16)
-        self._encoders = np.zeros(1, ENCODER)
-        self._inputs = NetInput.blank(size, root.width, root.height)
-        self._legal = np.zeros((size, MAX_AREA + 1), np.bool_)
-        self._policy = np.empty(root.width * root.height + 1, np.float32)
-
-    def evaluate(self, leaves: Array) -> int:
-        """Fill in the verdicts of `leaves`, and return how many of them took the network."""
-        root, cache, (base, since) = self._root, self._cache, self._lookback
-        planes, values = self._inputs
-        _encode(
-            leaves, self._encoders, base.boards, root.boards, self._keys, since, self._turns, self._seed,
-            planes, values, self._legal,
-        )  # fmt: skip
-        with cache.lock:
-            rows = _recall(leaves, cache.entries, planes, values, self._legal)
-        if rows:
-            policy, outcome, score, _ = self._evaluator.evaluate(self._inputs.rows(0, rows))
-            _decode(leaves, root.boards, self._legal, policy, outcome, score, self._policy)
-            with cache.lock:
-                _remember(leaves, cache.entries)
-        return rows
+# One thread's room for evaluating leaves below one root.
+WORKSPACE = layout(
+    seed=np.int64,
+    skips_cache=np.bool_,
+    base=(BOARD, 1),  # a few turns before the root
+    turns_to_root=np.int64,
+    turns=(np.int16, LADDER_HISTORY + MAX_DEPTH),
+    encoder=(ENCODER, 1),
+    policy=(np.float32, MAX_AREA + 1),  # of the last leaf decoded
+)
+# The evaluations so far below one of the root's edges, or of the root itself.
+OWNERSHIP = layout(count=np.int64, sums=(np.float64, MAX_AREA), squares=(np.float64, MAX_AREA))
 
 
 @inlined
@@ -94,97 +52,105 @@ def _mover(root: Board, leaf: Record) -> int:
     return mover
 
 
+@inlined
+def _is_ordinary(tree: Record, leaf: Record) -> bool:
+    """Whether any other search would want the same verdict."""
+    ordinary: bool = leaf.depth >= max(tree.restricted_depth, 1)
+    return ordinary
+
+
 @kernel
-def _encode(
-    leaves: Array,
-    encoders: Array,
-    bases: Array,
-    roots: Array,
-    keys: Array,
-    since: Array,
-    turns: Array,
-    seed: int,
-    planes: Array,
-    values: Array,
-    legal: Array,
-) -> None:
-    encoder = encoders[0]
+def encode(
+    trees: Array, workspaces: Array, keys: Array, leaves: Array, count: int, cache: Array, planes: Array, values: Array
+) -> int:
+    """Answer the leaves that the rules or the cache can. Lay the others out for the network, and return how many."""
+    tree, work, rows = trees[0], workspaces[0], 0
+    encoder = work.encoder[0]
     board = encoder.board[0]
-    for row, leaf in enumerate(leaves):
-        if leaf.collided:
+    for leaf in leaves[:count]:
+        if leaf.ending != NEW:
             continue
-        for index in range(len(since)):
-            turns[index] = since[index]
-        for index in range(leaf.depth):
-            turns[len(since) + index] = leaf.turns[index]
-        over = describe(encoder, bases[0], keys, turns[: len(since) + leaf.depth], _mover(roots[0], leaf), True)
-        leaf.final = over and leaf.depth > 0
+        for depth in range(leaf.depth):
+            work.turns[work.turns_to_root + depth] = leaf.turns[depth]
+        turns, verdict = work.turns[: work.turns_to_root + leaf.depth], leaf.verdict[0]
+        over = describe(encoder, work.base[0], keys, turns, _mover(tree.board[0], leaf), True)
+        leaf.final, leaf.row = over and leaf.depth > 0, -1
         # Where dead stones are lifted after the game, only the network can say how it came out.
         if leaf.final and not board.friendly_pass and board.scoring == AREA_SCORING and board.tax == NO_TAX:
             margin = survey_plain(board, encoder.survey[0]) - board.white_bonus
-            _set_stats(leaf.verdict[0].stats, np.sign(margin), margin, 0.0, margin)
-            leaf.row = -1
+            _set_stats(verdict.stats, np.sign(margin), 0.0, margin, 0.0, margin)
+            verdict.value_error = verdict.score_error = 0.0
             continue
-        leaf.row, leaf.verdict[0].key = row, evaluation_key(encoder)
-        leaf.symmetry = mixed(leaf.verdict[0].key, seed) & SYMMETRIES - 1
-        write_inputs(encoder, leaf.symmetry, planes[row], values[row])
-        for index in range(board.area + 1):
-            legal[row, index] = encoder.legal[index]
-
-
-@kernel
-def _recall(leaves: Array, entries: Array, planes: Array, values: Array, legal: Array) -> int:
-    """Answer what the cache can, close the gaps that leaves in the batch, and return how many rows remain."""
-    rows = 0
-    for leaf in leaves:
-        if leaf.row < 0:
+        verdict.key = evaluation_key(encoder)
+        if _is_ordinary(tree, leaf) and not work.skips_cache and recall(cache, leaf.verdict):
             continue
-        entry = entries[leaf.verdict[0].key % len(entries)]
-        if entry.key == leaf.verdict[0].key:
-            leaf.verdict[0], leaf.row = entry, -1
-            continue
-        if leaf.row != rows:
-            _copy(planes[leaf.row], planes[rows])
-            _copy(values[leaf.row], values[rows])
-            _copy(legal[leaf.row], legal[rows])
-        leaf.row = rows
+        leaf.row, leaf.symmetry = rows, mixed(verdict.key, work.seed) & SYMMETRIES - 1
+        write_inputs(encoder, leaf.symmetry, planes[rows], values[rows])
         rows += 1
+        banned_until = tree.banned_until[board.to_move]
+        for index in range(board.area):
+            leaf.legal[index] = encoder.legal[index] and banned_until[board.cells[index]] <= leaf.depth
+        leaf.legal[board.area] = banned_until[NOWHERE] <= leaf.depth or not _any(leaf.legal, board.area)
     return rows
 
 
-@kernel
-def _copy(source: Array, target: Array) -> None:
-    source_items, target_items = source.flat, target.flat
-    for index in range(source.size):
-        target_items[index] = source_items[index]
+@inlined
+def _any(flags: Array, count: int) -> bool:
+    found = False
+    for index in range(count):
+        found |= flags[index] != 0
+    return found
 
 
 @kernel
-def _remember(leaves: Array, entries: Array) -> None:
-    for leaf in leaves:
-        if leaf.row >= 0:
-            entries[leaf.verdict[0].key % len(entries)] = leaf.verdict[0]
-
-
-@kernel
-def _decode(
-    leaves: Array, roots: Array, legal: Array, logits: Array, outcomes: Array, scores: Array, policy: Array
+def decode(
+    trees: Array,
+    workspaces: Array,
+    leaves: Array,
+    count: int,
+    cache: Array,
+    logits: Array,
+    hopeful_logits: Array,
+    outcomes: Array,
+    scores: Array,
+    errors: Array,
 ) -> None:
-    root = roots[0]
-    for leaf in leaves:
+    """Turn the network's rows into verdicts."""
+    tree, root = trees[0], trees[0].board[0]
+    policy = workspaces[0].policy[: root.area + 1]
+    for leaf in leaves[:count]:
         if leaf.row < 0:
             continue
-        value, no_result = read_outcome(root, outcomes[leaf.row])
-        sign, score = 1.0 if _mover(root, leaf) == BLACK else -1.0, scores[leaf.row]
+        verdict, row = leaf.verdict[0], leaf.row
+        value, no_result = read_outcome(root, outcomes[row])
+        sign, score = 1.0 if _mover(root, leaf) == BLACK else -1.0, scores[row]
         mean, lead = sign * (1.0 - no_result) * score[SCORE_MEAN], sign * (1.0 - no_result) * score[SCORE_LEAD]
-        _set_stats(leaf.verdict[0].stats, sign * value, mean, score[SCORE_STDEV], lead)
-        read_policy(root, leaf.symmetry, legal[leaf.row], logits[leaf.row], policy)
-        _keep_likeliest(leaf.verdict[0], root, legal[leaf.row], policy)
+        _set_stats(verdict.stats, sign * value, no_result, mean, score[SCORE_STDEV], lead)
+        verdict.value_error, verdict.score_error = errors[row, 0], errors[row, 1]
+        optimism = 1.0 if leaf.depth else ROOT_OPTIMISM
+        read_policy(root, leaf.symmetry, leaf.legal, logits[row], hopeful_logits[row], optimism, policy)
+        _keep_likeliest(verdict, root, leaf.legal, policy)
+        if _is_ordinary(tree, leaf):
+            remember(cache, verdict)
+
+
+@kernel
+def tally_ownership(trees: Array, leaves: Array, count: int, ownerships: Array, tallies: Array) -> None:
+    """Add each evaluation to the tally of the root's edge that it lies below. The root's own goes in the last."""
+    root = trees[0].board[0]
+    for leaf in leaves[:count]:
+        if leaf.row >= 0:
+            tally, sign = tallies[leaf.edges[0] if leaf.depth else MAX_EDGES], 1 if _mover(root, leaf) == BLACK else -1
+            tally.count += 1
+            for index in range(root.area):
+                owner = sign * np.tanh(ownerships[leaf.row, turned(index, root.width, root.height, leaf.symmetry)])
+                tally.sums[index] += owner
+                tally.squares[index] += owner * owner
 
 
 @inlined
-def _set_stats(stats: Array, value: float, score: float, stdev: float, lead: float) -> None:
-    stats[VALUE], stats[VALUE_SQUARED], stats[LEAD] = value, value * value, lead
+def _set_stats(stats: Array, value: float, no_result: float, score: float, stdev: float, lead: float) -> None:
+    stats[VALUE], stats[VALUE_SQUARED], stats[NO_RESULT], stats[LEAD] = value, value * value, no_result, lead
     stats[SCORE], stats[SCORE_SQUARED] = score, score * score + stdev * stdev
 
 
@@ -193,8 +159,9 @@ def _keep_likeliest(verdict: Record, board: Board, legal: Array, policy: Array) 
     verdict.edges = 0
     for index in range(board.area):
         if legal[index]:
-            _insert(verdict, board.cells[index], policy[index], MAX_EDGES - 1)
-    _insert(verdict, NOWHERE, policy[board.area], MAX_EDGES)
+            _insert(verdict, widen(board.cells[index]), policy[index], MAX_EDGES - 1)
+    if legal[board.area]:
+        _insert(verdict, widen(NOWHERE), policy[board.area], MAX_EDGES)
 
 
 @inlined

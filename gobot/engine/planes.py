@@ -1,7 +1,6 @@
 """A network's inputs: the 22 planes and 19 global values of KataGo's input version 7.
 
-Planes 7, 8, 20 and 21 and globals 12 and 13 describe KataGo's own clean-up phases, and globals 15 and 16 a gap in
-strength between the players. They stay zero.
+Planes 7, 8, 20 and 21 and globals 12 and 13 describe KataGo's own clean-up phases, and stay zero.
 """
 
 import numpy as np
@@ -34,13 +33,15 @@ LADDER_HISTORY = 2
 AREA_SCORING = int(Scoring.AREA)
 NO_TAX, GROUP_TAX = int(Tax.NONE), int(Tax.ALL)
 
-_ON_BOARD, _OWN, _ENEMY, _ONE_LIBERTY, _KO_BAN, _LAST_MOVE = 0, 1, 2, 3, 6, 9
+_ON_BOARD, OWN, ENEMY, _ONE_LIBERTY, _KO_BAN, _LAST_MOVE = 0, 1, 2, 3, 6, 9
 _LADDERED, _LADDER_START, _OWN_AREA, _ENEMY_AREA = 14, 17, 18, 19
 _KOMI, _SUPERKO, _KO_KIND, _SUICIDE, _TERRITORY, _SEKI_TAX, _GROUP_TAX = range(5, 12)
-_PASS_ENDS, _BUTTON, _KOMI_PARITY = 14, 17, 18
+PASS_ENDS, _UNEVEN, _ADVANTAGE, _BUTTON, _KOMI_PARITY = range(14, 19)
 _KOMI_UNIT = _KOMI_REACH = 20.0
 
 ENCODER = layout(
+    assumes_suicide=np.bool_,  # these two are set by the caller
+    white_advantage=np.float32,  # how many times White's strength is to be imagined doubled
     board=(BOARD, 1),  # the position described
     bits=(np.int32, CELLS),  # one for each plane
     values=(np.float32, GLOBALS),
@@ -75,6 +76,9 @@ def describe(encoder: Record, base: Board, keys: Array, turns: Array, to_move: i
         board.passes = board.recent_known = 0
     _describe_points(encoder, board, keys)
     _describe_terms(encoder.values, board)
+    if encoder.white_advantage:
+        encoder.values[_UNEVEN] = 1.0
+        encoder.values[_ADVANTAGE] = encoder.white_advantage * (0.5 if board.to_move == WHITE else -0.5)
     _describe_history(encoder, board)
     return over
 
@@ -83,7 +87,9 @@ def describe(encoder: Record, base: Board, keys: Array, turns: Array, to_move: i
 def _describe_points(encoder: Record, board: Board, keys: Array) -> None:
     bits, survey, mover = encoder.bits, encoder.survey[0], board.to_move
     if board.scoring == AREA_SCORING:
+        suicide, board.suicide = board.suicide, board.suicide or encoder.assumes_suicide
         survey_pass_alive(board, survey)
+        board.suicide = suicide
         if board.tax != NO_TAX:
             disown_unsettled(board, survey)
     for index in range(board.area):
@@ -96,7 +102,7 @@ def _describe_points(encoder: Record, board: Board, keys: Array) -> None:
             bits[cell] |= 1 << (_OWN_AREA if survey.owner[cell] == mover else _ENEMY_AREA)
         if board.head[cell] == cell:
             count = liberties(board, cell)[0]
-            chain_bits = 1 << (_OWN if board.color[cell] == mover else _ENEMY)
+            chain_bits = 1 << (OWN if board.color[cell] == mover else ENEMY)
             if count <= 3:
                 chain_bits |= 1 << _ONE_LIBERTY + count - 1
             for _ in range(board.size[cell]):
@@ -140,7 +146,7 @@ def _describe_history(encoder: Record, board: Board) -> None:
         known, pass_ends = 0, False
     elif board.passes >= 2:
         known = min(known, 1)
-    encoder.values[_PASS_ENDS] = pass_ends
+    encoder.values[PASS_ENDS] = pass_ends
     for age in range(known):
         if board.recent[age] == NOWHERE:
             encoder.values[age] = 1.0

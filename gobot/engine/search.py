@@ -1,31 +1,33 @@
-"""Network-guided tree search, run in slices that can stop and resume at any moment."""
+"""Network-guided graph search, run in slices that can stop and resume at any moment."""
 
 import math
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from gobot.engine import tree as kernels
-from gobot.engine.agent import Analysis, Candidate, Estimate, Lead, Winrate
+from gobot.engine.agent import NO_FOCUS, Analysis, Focus
+from gobot.engine.cache import EvaluationCache
 from gobot.engine.evaluator import Evaluator
-from gobot.engine.jit import Record
-from gobot.engine.leaves import EvaluationCache, LeafBatch
-from gobot.engine.position import Position, move_at
+from gobot.engine.findings import read_analysis
+from gobot.engine.jit import Array, Record
+from gobot.engine.lane import Lane
+from gobot.engine.leaves import OWNERSHIP
+from gobot.engine.position import Position
+from gobot.engine.pruning import keep_reachable, plant_root
+from gobot.engine.root import banned_until, folded, set_edges, with_noise
 from gobot.engine.threads import run_together
-from gobot.engine.tree import LEAD, NODE, OPEN, SCORE, SCORE_SQUARED, TREE, UTILITY, VALUE, VALUE_SQUARED
+from gobot.engine.tree import MAX_EDGES, NODE, OPEN, TREE
 from gobot.engine.turns import CELL_MASK, COLOR_SHIFT
-from gobot.engine.values import Move
 
 DEFAULT_TREE_BYTES = 256 << 20
-_FIRST_NODES = 2048
-_LONGEST_LINE = 15
-_VISITS_PER_DESCENT = 8
-"""Limits the descents under way in a young tree, where their virtual losses would push visits onto poor moves."""
+_FIRST_NODES = 512
+_SLOTS_PER_NODE = 2
 
 
 class Search:
-    """One game's tree. It follows the game from move to move, and prunes itself to stay within `most_bytes`."""
+    """One game's graph. It follows the game from move to move, and prunes itself to stay within `most_bytes`."""
 
     def __init__(
         self,
@@ -34,145 +36,154 @@ class Search:
         seed: int = 0,
         lanes: int | None = None,
         most_bytes: int = DEFAULT_TREE_BYTES,
+        root_noise: float = 0.0,
     ) -> None:
+        """`root_noise` is the share of the root's policy that is drawn at random, for self-play."""
         self.evaluations = 0
         """How many positions have gone through the network."""
-        self._evaluator, self._cache, self._seed = evaluator, cache, seed
-        self._lanes = lanes or evaluator.lanes
-        self._most_nodes = max(most_bytes // NODE.itemsize, 4 * kernels.MAX_EDGES)
-        self._nodes = np.zeros(min(_FIRST_NODES, self._most_nodes), NODE)
+        self._evaluator, self._cache, self._seed, self._root_noise = evaluator, cache, seed, root_noise
+        self._rng = np.random.default_rng(seed)
+        self._most_nodes = max(most_bytes // NODE.itemsize, 4 * MAX_EDGES)
         self._trees = np.zeros(1, TREE)
-        self._root: Position | None = None
-        self._batches: list[LeafBatch] = []
-        self._changed = threading.Condition(threading.Lock())
-        self._failed = False
+        self._tree = self._trees[0]
+        self._tree["lanes"], self._tree["noisy_root"] = lanes or evaluator.lanes, root_noise > 0
+        self._position: Position | None = None
+        self._focus, self._white_advantage, self._folds = NO_FOCUS, 0.0, False
+        self._policy: Array | None = None
+        """The root's, once it has been evaluated."""
+        self._tallies: Array | None = None
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._kept_visits, self._waiting, self._failed = 0, 0, False
+        self.forget()
 
     @property
     def visits(self) -> int:
-        return int(self._nodes[0]["visits"])
+        return int(self._root["visits"]) if self._tree["size"] else 0
 
     @property
     def size_in_bytes(self) -> int:
         return self._nodes.nbytes
 
-    def move_to(self, position: Position) -> None:
-        """Search `position` from now on, keeping whatever the tree knows of it."""
-        kept = self._find(position)
-        self._root = position
-        self._trees["to_move"], self._trees["side"] = position.to_move, math.sqrt(position.width * position.height)
+    @property
+    def _root(self) -> Record:
+        return self._nodes[self._tree["root"]]
+
+    def move_to(
+        self, position: Position, focus: Focus = NO_FOCUS, white_advantage: float = 0.0, folds: bool = False
+    ) -> None:
+        """Search `position` from now on, keeping whatever the graph knows of it.
+
+        `white_advantage` has the network imagine White's strength doubled so many times. `folds` searches only one of
+        each set of moves that a symmetric board makes alike.
+        """
+        alike = not (focus.restrictions or self._focus.restrictions) and white_advantage == self._white_advantage
+        kept, tree = self._find(position) if alike else None, self._tree
+        self._position, self._focus, self._white_advantage, self._folds = position, focus, white_advantage, folds
+        self._policy, self._failed = None, False
+        self._tallies = np.zeros(MAX_EDGES + 1, OWNERSHIP) if focus.ownership or focus.candidate_ownership else None
+        tree["board"].view(np.uint8)[:] = position.boards.view(np.uint8)
+        tree["side"], tree["banned_until"] = (
+            math.sqrt(position.width * position.height),
+            banned_until(focus.restrictions),
+        )
+        tree["restricted_depth"] = tree["banned_until"].max()
         if kept is None:
-            self._trees["size"], self._nodes[:1] = 0, np.zeros(1, NODE)
-        elif kept:
-            self._keep_subtree(kept, 0)
-        self._batches = [LeafBatch(self._evaluator, self._cache, position, self._seed) for _ in range(self._lanes)]
-        self._failed = False
+            tree["size"] = 0
+        else:
+            tree["root"] = kept
+        self._kept_visits = self.visits
 
     def run(self, visit_limit: int, should_stop: Callable[[], bool]) -> None:
         """Search until the root has `visit_limit` visits or `should_stop()`, but at least evaluate the root."""
-        while not self._finished(visit_limit, should_stop):
+        assert self._position is not None
+        terms = (self._evaluator, self._cache, self._trees, self._position, self._seed, self._white_advantage)
+        lanes = [Lane(*terms, self._tallies) for _ in range(self._tree["lanes"])]
+        if self._policy is None:
+            self._open_root(self._position, lanes[0])
+        while self.visits < visit_limit and not should_stop():
             self._make_room()
-            run_together(lambda batch: self._run_lane(batch, visit_limit, should_stop), self._batches)
+            run_together(lambda lane: self._run_lane(lane, visit_limit, should_stop), lanes)
+        self.evaluations += sum(lane.evaluations for lane in lanes)
 
     def analysis(self) -> Analysis:
-        assert self._root is not None
-        root, sign = self._nodes[0], self._root.to_move.sign
-        own = root["own"][0]
-        candidates = [
-            Candidate(move_at(cell), prior, _estimate(self._nodes[child]), (move_at(cell), *self._line(child)))
-            for cell, prior, child in zip(own["moves"], own["priors"].tolist(), _children(root), strict=False)
-        ]
-        candidates.sort(key=lambda each: (each.estimate.visits, sign * each.estimate.utility.black), reverse=True)
-        if not candidates:
-            move = move_at(own["moves"][0])
-            candidates = [Candidate(move, float(own["priors"][0]), _estimate(root), (move,))]
-        return Analysis(_estimate(root), tuple(candidates))
+        assert self._position is not None and self._policy is not None
+        analysis = read_analysis(self._nodes, self._root, self._position, self._policy, self._focus, self._tallies)
+        return replace(analysis, new_visits=max(0, self.visits - self._kept_visits))
 
-    def _finished(self, visit_limit: int, should_stop: Callable[[], bool]) -> bool:
-        visits = self.visits
-        return visits >= visit_limit or (visits > 0 and should_stop())
+    def forget(self) -> None:
+        """Give back the graph's memory."""
+        self._position, self._policy, self._tallies, self._tree["size"] = None, None, None, 0
+        self._nodes, self._tables = np.zeros(1, NODE), np.empty((2, _SLOTS_PER_NODE), np.int32)
 
-    def _run_lane(self, batch: LeafBatch, visit_limit: int, should_stop: Callable[[], bool]) -> None:
-        trees, nodes, changed = self._trees, self._nodes, self._changed
-        visits, in_flight, size = nodes["visits"], nodes["in_flight"], trees["size"]
+    def _open_root(self, position: Position, lane: Lane) -> None:
+        """A kept root is evaluated again, since the moves that are legal and worth a look depend on its true past."""
+        policy = lane.evaluate_root()
+        if not self._tree["size"]:
+            plant_root(self._trees, self._nodes, lane.leaves)
+        if self._root_noise:
+            policy = with_noise(policy, self._root_noise, self._rng)
+        if self._folds and not self._focus.restrictions:
+            policy = folded(policy, position)
+        set_edges(self._root, position, policy)
+        self._keep_reachable()
+        self._policy = policy
+
+    def _run_lane(self, lane: Lane, visit_limit: int, should_stop: Callable[[], bool]) -> None:
+        nodes, tables, root, lock = self._nodes, self._tables, self._root, self._lock
         try:
-            while not (self._failed or size[0] == len(nodes) or (visits[0] and should_stop())):
-                with changed:
-                    if visits[0] >= visit_limit:
-                        return
-                    room = batch.leaves[: visits[0] // (_VISITS_PER_DESCENT * self._lanes) + 1]
-                    leaves = room[: kernels.descend(trees, nodes, room, visit_limit)]
-                    if leaves["collided"].all():
-                        kernels.back_up(trees, nodes, leaves)
-                        if in_flight[0] and not self._failed:
-                            changed.wait()
+            while True:
+                going = not (self._failed or should_stop())
+                with lock:
+                    has_work = lane.exchange(nodes, tables, visit_limit if going else 0)
+                    if self._waiting:
+                        self._changed.notify_all()
+                    if not has_work:
+                        if not going or root["visits"] >= visit_limit or self._tree["size"] == len(nodes):
+                            return
+                        if root["in_flight"] and not self._failed:
+                            self._waiting += 1
+                            self._changed.wait()
+                            self._waiting -= 1
                         continue
-                evaluations = batch.evaluate(leaves)
-                with changed:
-                    kernels.back_up(trees, nodes, leaves)
-                    self.evaluations += evaluations
-                    changed.notify_all()
+                lane.evaluate()
         except BaseException:
-            with changed:
+            with lock:
                 self._failed = True
-                changed.notify_all()
+                self._changed.notify_all()
             raise
 
     def _make_room(self) -> None:
-        size = int(self._trees["size"][0])
+        size = int(self._tree["size"])
         if size < len(self._nodes):
             return
         if size < self._most_nodes:
-            grown = np.zeros(min(2 * size, self._most_nodes), NODE)
+            grown = np.zeros(min(max(2 * size, _FIRST_NODES), self._most_nodes), NODE)
             grown.view(np.uint8)[: self._nodes.nbytes] = self._nodes.view(np.uint8)
-            self._nodes = grown
+            self._nodes, self._tables = grown, np.empty((2, _SLOTS_PER_NODE * len(grown)), np.int32)
+            self._keep_reachable()
             return
         least_visits = 4
-        while self._trees["size"][0] > size // 2:
-            self._keep_subtree(0, least_visits)
+        while self._tree["size"] > size // 2:
+            self._keep_reachable(least_visits)
             least_visits *= 2
 
-    def _keep_subtree(self, root: int, least_visits: int) -> None:
-        kernels.keep_subtree(self._trees, self._nodes, root, least_visits, np.empty(len(self._nodes), np.int32))
+    def _keep_reachable(self, least_visits: int = 0) -> None:
+        scratch = np.empty((5, self._tree["size"]), np.int32)
+        keep_reachable(self._trees, self._nodes, self._tables, least_visits, scratch)
 
     def _find(self, position: Position) -> int | None:
-        """The node that stands for `position`, if the tree has searched it."""
-        if self._root is None or self._failed or not self.visits or position.handicap != self._root.handicap:
+        """The node that stands for `position`, if the graph has searched it."""
+        if self._position is None or self._failed or not self.visits or position.handicap != self._position.handicap:
             return None
-        turns = position.turns_since(self._root)
+        turns = position.turns_since(self._position)
         if turns is None:
             return None
-        index, color = 0, self._root.to_move
+        index, color = int(self._tree["root"]), self._position.to_move
         for turn in turns.tolist():
             node = self._nodes[index]
             tried = node["own"][0]["moves"][: node["tried"]].tolist()
             if turn >> COLOR_SHIFT != color or turn & CELL_MASK not in tried:
                 return None
-            index, color = _children(node)[tried.index(turn & CELL_MASK)], color.opponent
+            index, color = int(node["children"][tried.index(turn & CELL_MASK)]), color.opponent
         return index if color is position.to_move and self._nodes[index]["state"] == OPEN else None
-
-    def _line(self, index: int) -> list[Move]:
-        line: list[Move] = []
-        while (node := self._nodes[index])["tried"] and len(line) < _LONGEST_LINE - 1:
-            edge = node["edge_visits"][: node["tried"]].argmax()
-            line.append(move_at(node["own"][0]["moves"][edge]))
-            index = node["children"][edge]
-        return line
-
-
-def _children(node: Record) -> list[int]:
-    children: list[int] = node["children"][: node["tried"]].tolist()
-    return children
-
-
-def _estimate(node: Record) -> Estimate:
-    means, visits = node["means"].tolist(), int(node["visits"])
-    # The added term keeps a move seen only a few times from looking certain.
-    value_variance = max(0.0, means[VALUE_SQUARED] - means[VALUE] ** 2) + 1 / visits**2
-    return Estimate(
-        visits=visits,
-        winrate=Winrate((1 + means[VALUE]) / 2),
-        lead=Lead(means[LEAD]),
-        winrate_error=math.sqrt(value_variance / visits) / 2,
-        score_stdev=math.sqrt(max(0.0, means[SCORE_SQUARED] - means[SCORE] ** 2)),
-        utility=Lead(means[UTILITY]),
-    )
