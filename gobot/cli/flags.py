@@ -18,7 +18,7 @@ _FLAGS: dict[str, tuple[str, type, str, str]] = {
     "seconds": ("--seconds", float, "S", "The most seconds for a move."),
     "threads": ("--threads", int, "N", "Threads to think on. By default, one for each core."),
     "device": ("--device", str, "auto|cpu|gpu", "Where the network runs."),
-    "precision": ("--precision", str, "NAME", "auto, float32, bfloat16 or float16."),
+    "precision": ("--precision", str, "NAME", "auto, float32, bfloat16, float16 or int8."),
     "seed": ("--seed", int, "N", "Seeds the agent's random choices."),
 }
 

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -45,3 +46,24 @@ def info(model: Annotated[str, typer.Argument(help="A name, a file or a run's fo
     }
     for label, fact in facts.items():
         print(f"{label + ':':14}{fact}")
+    _show_precisions(path)
+
+
+def _show_precisions(model: Path) -> None:
+    from gobot.nets.export import graph_path
+    from gobot.nets.libraries import cpu_identity, cpu_precisions
+    from gobot.nets.tuning import Tuning
+
+    print(f"{'cpu:':14}{cpu_identity()}")
+    verdicts = Tuning(graph_path(model)).verdicts()
+    if not verdicts and len(cpu_precisions()) > 1:
+        print(f"{'precision:':14}not tuned yet; `gobot warmup` does that")
+    for size, verdict in verdicts.items():
+        print(f"\n{size} runs in {verdict.precision}. Mean differences from float32:")
+        print("  precision  ms/position  same move  policy KL  win rate  score  ownership")
+        for trial in verdict.trials:
+            errors, faults = trial.errors, f"  unfaithful in {', '.join(trial.faults)}" * bool(trial.faults)
+            print(
+                f"  {trial.precision:9}{1000 * trial.seconds:13.2f}{trial.same_move:11.0%}{errors.policy:11.4f}"
+                f"{errors.winrate:10.4f}{errors.score:7.2f}{errors.ownership:11.4f}{faults}"
+            )

@@ -1,104 +1,135 @@
-"""Runs an exported graph on the CPU with OpenVINO."""
+"""Runs a network on the CPU, in the best precision known so far for each board size."""
 
-import queue
 import threading
-from collections import OrderedDict
+import time
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from loguru import logger
 
 from gobot.engine.evaluator import NetInput, NetOutput
-from gobot.engine.planes import GLOBALS, PLANES
+from gobot.engine.threads import in_background
+from gobot.engine.values import USUAL_SIDES
 from gobot.errors import GobotError
+from gobot.nets.compiled import CompiledGraph
 from gobot.nets.export import exported_graph
-from gobot.nets.libraries import best_cpu_precision, cpu_precisions, import_openvino
-from gobot.nets.runtime import check_playable, joined
+from gobot.nets.libraries import cpu_precisions, openvino_core
+from gobot.nets.runtime import check_playable
+from gobot.nets.store import read_traits
+from gobot.nets.tuning import Tuning
 
-_OPENVINO_TYPES = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
-_SIZES_KEPT = 12
+Size = tuple[int, int]
+_USUAL_SIZES = {(side, side) for side in USUAL_SIDES}
+_UNUSUAL_SIZES_KEPT = 9
+_SECONDS_WORTH_TUNING = 10.0
 
 
-class _Request:
-    """An inference request, with its buffers as arrays."""
+class _Untuned(CompiledGraph):
+    """Runs in float32, and asks for tuning once its size has proved to be more than a passing interest."""
 
-    def __init__(self, compiled: Any) -> None:
-        self._request = compiled.create_infer_request()
-        self._planes, self._values = (self._request.get_tensor(name).data for name in NetInput._fields)
-        self._outputs = [self._request.get_output_tensor(index).data for index in range(len(NetOutput._fields))]
+    def __init__(self, graph: Any, size: Size, threads: int, start_tuning: Callable[[Size], object]) -> None:
+        super().__init__(graph, *size, "float32", threads)
+        self._size, self._start_tuning, self._seconds = size, start_tuning, 0.0
 
-    def run(self, inputs: NetInput) -> NetOutput:
-        self._planes[:], self._values[:] = inputs
-        self._request.infer(share_outputs=True)
-        return NetOutput(*map(np.array, self._outputs))
+    def evaluate(self, inputs: NetInput) -> NetOutput:
+        began = time.monotonic()
+        output = super().evaluate(inputs)
+        self._seconds += time.monotonic() - began
+        if self._seconds > _SECONDS_WORTH_TUNING:
+            self._start_tuning(self._size)
+        return output
 
 
 class CpuEvaluator:
-    """Each thread runs the whole network on one position, which beats splitting a batch among threads."""
+    """Under `auto`, a size that has not been tuned runs in float32 meanwhile, so that no game waits for tuning."""
+
+    games_at_once = 1
 
     def __init__(self, model: Path, precision: str, threads: int) -> None:
-        self._core = import_openvino().Core()
-        native = cpu_precisions()
-        if precision == "auto":
-            precision = best_cpu_precision()
-        if precision not in native:
-            raise GobotError(f"precision {precision} is not available here: choose auto, {', '.join(native)}")
-        self.lanes = threads
-        self.description = f"OpenVINO on the CPU in {precision}, {threads} thread{'s' * (threads > 1)}"
-        self._options = {
-            "INFERENCE_PRECISION_HINT": _OPENVINO_TYPES[precision],
-            "NUM_STREAMS": threads,
-            "INFERENCE_NUM_THREADS": threads,
-            # Two processes would pin themselves to the same cores.
-            "ENABLE_CPU_PINNING": False,
-        }
-        self._graph = self._read(model)
+        if precision != "auto" and precision not in cpu_precisions():
+            raise GobotError(f"precision {precision} is not available here: choose auto, {', '.join(cpu_precisions())}")
+        self.lanes, self.traits = threads, read_traits(model)
+        self._precision = "float32" if cpu_precisions() == ["float32"] else precision
+        try:
+            self._graph = openvino_core().read_model(path := exported_graph(model))
+        except RuntimeError:  # Something has cleaned or damaged the cache.
+            path.unlink(missing_ok=True)
+            self._graph = openvino_core().read_model(exported_graph(model))
         side = self._graph.input("planes").partial_shape[1]
         self._only_side = side.get_length() if side.is_static else None
-        self._idle: OrderedDict[tuple[int, int], queue.SimpleQueue[_Request]] = OrderedDict()
-        self._compiling = threading.Lock()
+        self._tuning = Tuning(path)
+        self._compiled: dict[Size, CompiledGraph] = {}
+        self._unusual: deque[Size] = deque()
+        self._tunings: dict[Size, threading.Event] = {}
+        self._compiling, self._one_tuner = threading.Lock(), threading.Lock()
+
+    @property
+    def description(self) -> str:
+        precisions = " and ".join(sorted({each.precision for each in list(self._compiled.values())})) or self._precision
+        waiting = " until it is tuned" * any(not each.is_set() for each in list(self._tunings.values()))
+        return f"OpenVINO on the CPU in {precisions}{waiting}, {self.lanes} thread{'s' * (self.lanes > 1)}"
 
     def batch_size(self, width: int, height: int) -> int:
         return 1
 
     def prepare(self, width: int, height: int) -> None:
-        self._requests(width, height)
+        self._compiled_for((width, height))
+
+    def tune(self, width: int, height: int) -> str:
+        if isinstance(self._compiled_for((width, height)), _Untuned):
+            self._start_tuning((width, height)).wait()
+        return self._compiled_for((width, height)).precision
 
     def evaluate(self, inputs: NetInput) -> NetOutput:
-        rows, height, width, _ = inputs.planes.shape
-        if rows > 1:
-            return joined([self.evaluate(inputs.rows(row, row + 1)) for row in range(rows)])
-        idle = self._requests(width, height)
-        request = idle.get()
-        try:
-            return request.run(inputs)
-        finally:
-            idle.put(request)
+        _, height, width, _ = inputs.planes.shape
+        return self._compiled_for((width, height)).evaluate(inputs)
 
-    def _read(self, model: Path) -> Any:
-        graph = exported_graph(model)
-        try:
-            return self._core.read_model(graph)
-        except RuntimeError:  # Something has cleaned or damaged the cache.
-            graph.unlink(missing_ok=True)
-            return self._core.read_model(exported_graph(model))
-
-    def _requests(self, width: int, height: int) -> "queue.SimpleQueue[_Request]":
-        if idle := self._idle.get((width, height)):
-            return idle
-        check_playable(self._only_side, width, height)
+    def _compiled_for(self, size: Size) -> CompiledGraph:
+        if compiled := self._compiled.get(size):
+            return compiled
+        check_playable(self._only_side, *size)
         with self._compiling:
-            idle = self._idle.get((width, height)) or self._compile(width, height)
-            self._idle[width, height] = idle
-            if len(self._idle) > _SIZES_KEPT:
-                self._idle.popitem(last=False)
-            return idle
+            if compiled := self._compiled.get(size):
+                return compiled
+            compiled = self._compile(size) or _Untuned(self._graph, size, self.lanes, self._start_tuning)
+            self._compiled[size] = compiled
+            if size not in _USUAL_SIZES:
+                self._unusual.append(size)
+                if len(self._unusual) > _UNUSUAL_SIZES_KEPT:
+                    del self._compiled[self._unusual.popleft()]
+            elif isinstance(compiled, _Untuned):
+                self._start_tuning(size)
+            return compiled
 
-    def _compile(self, width: int, height: int) -> "queue.SimpleQueue[_Request]":
-        graph = self._graph.clone()
-        graph.reshape({"planes": [1, height, width, PLANES], "values": [1, GLOBALS]})
-        compiled = self._core.compile_model(graph, "CPU", self._options)
-        idle: queue.SimpleQueue[_Request] = queue.SimpleQueue()
-        for _ in range(self.lanes):
-            idle.put(_Request(compiled))
-        return idle
+    def _compile(self, size: Size) -> CompiledGraph | None:
+        """None while the size is yet to be tuned."""
+        precision = self._precision
+        if precision == "auto":
+            if not (verdict := self._tuning.verdict(*size)):
+                return None
+            precision = verdict.precision
+        graph = self._tuning.int8_graph(wait=self._precision == "int8") if precision == "int8" else self._graph
+        return None if graph is None else CompiledGraph(graph, *size, precision, self.lanes)
+
+    def _start_tuning(self, size: Size) -> threading.Event:
+        fresh = threading.Event()
+        if (done := self._tunings.setdefault(size, fresh)) is fresh:
+            # Not `in_background`, whose threads are waited for when the process ends.
+            threading.Thread(target=self._tune_and_switch, args=(size,), name="tuning", daemon=True).start()
+        return done
+
+    def _tune_and_switch(self, size: Size) -> None:
+        try:
+            with self._one_tuner:
+                self._tuning.run(*size)
+            compiled = in_background(self._compile, size).result()
+            with self._compiling:
+                if compiled and size in self._compiled:
+                    self._compiled[size] = compiled
+                    logger.info("{}x{} is tuned, and runs in {}. This happens once.", *size, compiled.precision)
+        except Exception as error:
+            logger.warning("{}x{} stays in float32: {}", *size, error)
+        finally:
+            self._tunings[size].set()

@@ -1,11 +1,12 @@
-"""Exports a network's graph for OpenVINO, once, in a process of its own: Keras is slow to load and holds the GIL."""
+"""Exports a network's graph for OpenVINO, once, to the user's cache."""
 
 import hashlib
-import subprocess
-import sys
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from filelock import FileLock
 from loguru import logger
 
@@ -13,20 +14,23 @@ from gobot.errors import GobotError
 from gobot.files import cache_dir, replacing, sha256_of
 from gobot.nets.libraries import configure_keras, import_openvino
 from gobot.nets.store import read_network
+from gobot.nets.worker import run_worker, work
 
-_SOURCES = ("export.py", "graph.py", "katago_file.py", "network.py")
+_SOURCES = ("architecture", "export", "graph", "human_profile", "katago_file", "layers", "network")
 _LIBRARIES = ("keras", "keras-openvino", "openvino")
-_REFUSED = 3
-_MOST_SECONDS = 1800
+
+
+def cache_key(subject: str, sources: Iterable[str], libraries: Iterable[str]) -> str:
+    """Changes with the subject, with these modules of this folder, and with the libraries' versions."""
+    digest = hashlib.sha256(subject.encode())
+    for source in sources:
+        digest.update(Path(__file__).with_name(f"{source}.py").read_bytes())
+    digest.update(" ".join(version(library) for library in libraries).encode())
+    return digest.hexdigest()[:24]
 
 
 def graph_path(model: Path) -> Path:
-    """Where the export belongs. Whatever could change the graph is part of the name."""
-    digest = hashlib.sha256(sha256_of(model).encode())
-    for source in _SOURCES:
-        digest.update(Path(__file__).with_name(source).read_bytes())
-    digest.update(" ".join(version(library) for library in _LIBRARIES).encode())
-    return cache_dir() / "graphs" / f"{digest.hexdigest()[:24]}.xml"
+    return cache_dir() / "graphs" / f"{cache_key(sha256_of(model), _SOURCES, _LIBRARIES)}.xml"
 
 
 def exported_graph(model: Path) -> Path:
@@ -38,41 +42,58 @@ def exported_graph(model: Path) -> Path:
         if not graph.exists():
             read_network(model)
             logger.info("Converting {} for this CPU. This happens once.", model)
-            _export_in_subprocess(model, graph)
+            run_worker(__name__, f"convert the model {model}", model, graph)
     return graph
 
 
-def _export_in_subprocess(model: Path, graph: Path) -> None:
-    command = [sys.executable, "-P", "-m", __name__, str(model), str(graph)]
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=_MOST_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise GobotError(f"converting the model {model} took over {_MOST_SECONDS} s") from None
-    if done.returncode:
-        reason = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
-        raise GobotError(reason if done.returncode == _REFUSED else f"cannot convert the model {model}: {reason}")
+def save_graph(graph: Any, path: Path) -> None:
+    # The weights go into place first, since the .xml is the sign of a finished graph.
+    with replacing(path) as draft:
+        import_openvino().save_model(graph, draft, compress_to_fp16=False)
+        with replacing(path.with_suffix(".bin")) as weights:
+            draft.with_suffix(".bin").replace(weights)
 
 
-def _export(model: Path, graph: Path) -> None:
+def _export(model: str, path: str) -> None:
     import_openvino()
     configure_keras("openvino")
     from gobot.nets.graph import load_graph
 
-    keras_graph = load_graph(read_network(model))
-    if graph_path(model) != graph:
+    keras_graph = load_graph(read_network(Path(model)))
+    if graph_path(Path(model)) != Path(path):
         raise GobotError(f"the model {model} changed while it was being loaded; try again")
-    # The weights go into place first, since the .xml is the sign of a finished export.
-    with replacing(graph) as draft:
-        keras_graph.export(str(draft), format="openvino", verbose=False)
-        with replacing(graph.with_suffix(".bin")) as weights:
-            draft.with_suffix(".bin").replace(weights)
+    save_graph(_simplified(_traced(keras_graph)), Path(path))
+
+
+def _traced(keras_graph: Any) -> Any:
+    """Keras's own export traces a 1x1 board, and would write that size into any layer that asks for it."""
+    import keras
+    import openvino
+    from openvino import opset13
+
+    parameters = {
+        name: opset13.parameter([1, *(side or -1 for side in each.shape[1:])], np.dtype(each.dtype), name)
+        for name, each in keras_graph.input.items()
+    }
+    for name, each in parameters.items():
+        each.output(0).set_names({name})
+    outputs = keras_graph({name: keras.ops.convert_to_tensor(each.output(0)) for name, each in parameters.items()})
+    return openvino.Model([opset13.result(each.output) for each in outputs], list(parameters.values()))
+
+
+def _simplified(graph: Any) -> Any:
+    """Keras leaves casts and transposes between weights and their layers, which would keep those out of int8."""
+    from openvino.passes import ConstantFolding, Manager
+
+    for node in graph.get_ops():
+        idle = node.get_type_name() == "Convert" and node.get_input_element_type(0) == node.get_output_element_type(0)
+        if idle and not node.output(0).get_names():
+            node.output(0).replace(node.input_value(0))
+    passes = Manager()
+    passes.register_pass(ConstantFolding())
+    passes.run_passes(graph)
+    return graph
 
 
 if __name__ == "__main__":
-    try:
-        _export(Path(sys.argv[1]), Path(sys.argv[2]))
-    except GobotError as refusal:
-        print(refusal, file=sys.stderr)
-        sys.exit(_REFUSED)
+    work(_export)

@@ -3,14 +3,17 @@
 import ctypes
 import importlib.util
 import os
+import platform
 import sys
 from functools import cache
 from types import ModuleType
+from typing import Any
 
 from gobot.files import cache_dir
 
 _BACKEND_PACKAGES = ("tensorflow", "jax")
-_CPU_CAPABILITIES = {"float32": "FP32", "bfloat16": "BF16", "float16": "FP16"}
+_CPU_CAPABILITIES = {"float32": "FP32", "bfloat16": "BF16", "float16": "FP16", "int8": "INT8"}
+_X86 = ("x86_64", "amd64")
 _COMPUTE_CAPABILITY_MAJOR, _AMPERE = 75, 8
 
 
@@ -45,13 +48,38 @@ def configure_keras(backend: str) -> None:
 
 
 @cache
+def openvino_core() -> Any:
+    return import_openvino().Core()
+
+
+@cache
 def cpu_precisions() -> list[str]:
-    """The float types that this CPU has instructions for."""
-    native = import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    """The types that this CPU has instructions for. Only on x86 has anything but float32 been tried."""
+    if platform.machine().lower() not in _X86:
+        return ["float32"]
+    native = openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     return [name for name, capability in _CPU_CAPABILITIES.items() if capability in native]
 
 
+def cpu_sums_int8_widely() -> bool:
+    """Without VNNI, products of bytes are summed in 16 bits, which overflow unless the weights keep to 7."""
+    from llvmlite.binding import get_host_cpu_features
+
+    features = get_host_cpu_features()
+    capped = os.environ.get("ONEDNN_MAX_CPU_ISA", "ALL").upper() in ("SSE41", "AVX", "AVX2", "AVX512_CORE")
+    return bool(features.get("avx512vnni") or features.get("avxvnni")) and not capped
+
+
+def cpu_name() -> str:
+    return str(openvino_core().get_property("CPU", "FULL_DEVICE_NAME")).strip()
+
+
+def cpu_identity() -> str:
+    return f"{cpu_name()} ({', '.join(cpu_precisions())}{' with VNNI' * cpu_sums_int8_widely()})"
+
+
 def best_cpu_precision() -> str:
+    """For a network that will not be used long enough to be worth tuning."""
     return "bfloat16" if "bfloat16" in cpu_precisions() else "float32"
 
 

@@ -5,22 +5,19 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
 
-from gobot.engine.values import MAX_SIDE, MIN_SIDE
 from gobot.errors import GobotError
 from gobot.files import replacing
-from gobot.settings import AnyCase, Settings
+from gobot.nets.architecture import Architecture as Architecture
 
 FORMAT_VERSION = 1
 MAX_WEIGHT_BYTES = 2 << 30
 _HEADER = "header"
 
-Width = Annotated[int, Field(ge=1, le=4096)]
 Weights = dict[str, NDArray[Any]]
 """By layer and role, such as "block0_first/kernel"."""
 
@@ -28,33 +25,6 @@ Weights = dict[str, NDArray[Any]]
 class BadModel(GobotError):
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"cannot load the model {path}: {reason}")
-
-
-class Architecture(Settings):
-    kind: Annotated[Literal["residual", "mlp"], AnyCase] = "residual"
-    blocks: int = Field(6, ge=1, le=128)
-    """Residual blocks, or an MLP's hidden layers."""
-    channels: Width = 64
-    pooling_blocks: tuple[int, ...] = ()
-    """The blocks, counted from 0, in which `pooled_channels` are summarised over the whole board."""
-    pooled_channels: Width = 16
-    first_kernel: Literal[3, 5] = 3
-    head_channels: Width = 32
-    value_hidden: Width = 64
-    board_size: int = Field(19, ge=MIN_SIDE, le=MAX_SIDE)
-    """The one size that an MLP plays."""
-
-    @model_validator(mode="after")
-    def _pooling_fits(self) -> Self:
-        if not set(self.pooling_blocks) <= set(range(self.blocks)):
-            raise ValueError(f"pooling_blocks must be from 0 to {self.blocks - 1}")
-        if self.pooling_blocks and self.pooled_channels >= self.channels:
-            raise ValueError("pooled_channels must be fewer than channels")
-        return self
-
-    @property
-    def only_side(self) -> int | None:
-        return self.board_size if self.kind == "mlp" else None
 
 
 @dataclass(frozen=True)
@@ -68,9 +38,10 @@ class Network:
         return sum(array.size for array in self.weights.values())
 
 
-def write_network(network: Network, path: Path) -> None:
+def write_network(network: Network, path: Path, notes: dict[str, Any] | None = None) -> None:
     """Weights are kept in float16, which halves the file at no cost in play."""
     header = {"format": FORMAT_VERSION, "name": network.name, "architecture": network.architecture.model_dump()}
+    header |= notes or {}
     write_arrays(path, header, {name: array.astype(np.float16) for name, array in network.weights.items()}, True)
 
 

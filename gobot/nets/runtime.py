@@ -10,7 +10,7 @@ from gobot.engine.threads import usable_cores
 from gobot.engine.values import InvalidSetup
 from gobot.errors import GobotError
 from gobot.nets.libraries import backend_sees_gpu, driver_sees_gpu, training_backend
-from gobot.nets.store import read_network
+from gobot.nets.store import read_network, read_traits
 
 _MOST_DEFAULT_THREADS = 16
 _MOST_DEFAULT_GPU_LANES = 4
@@ -38,7 +38,8 @@ def load_evaluator(model: Path, device: str = "auto", precision: str = "auto", t
     if use_gpu(device):
         from gobot.nets.gpu import KerasEvaluator
 
-        return KerasEvaluator(read_network(model), precision, threads or min(usable_cores(), _MOST_DEFAULT_GPU_LANES))
+        lanes = threads or min(usable_cores(), _MOST_DEFAULT_GPU_LANES)
+        return KerasEvaluator(read_network(model), precision, lanes, traits=read_traits(model))
     from gobot.nets.cpu import CpuEvaluator
 
     return CpuEvaluator(model, precision, threads or min(usable_cores(), _MOST_DEFAULT_THREADS))
@@ -50,4 +51,4 @@ def check_playable(only_side: int | None, width: int, height: int) -> None:
 
 
 def joined(parts: list[NetOutput]) -> NetOutput:
-    return NetOutput(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+    return NetOutput(*(np.concatenate(field) for field in zip(*parts, strict=True) if field[0] is not None))

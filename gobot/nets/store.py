@@ -11,9 +11,11 @@ from gobot.files import data_dir
 from gobot.settings import beside_file
 
 if TYPE_CHECKING:
+    from gobot.engine.evaluator import Traits
     from gobot.nets.network import Network
 
 MODEL_FILE = "model.npz"
+_GZIP, _ZIP = b"\x1f\x8b", b"PK"
 BUILTIN = "builtin"
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 KATAGO_ARCHIVE = "https://katagoarchive.org/g170/neuralnets"
@@ -71,14 +73,28 @@ def find_model(model: str) -> Path:
 
 
 def read_network(path: Path) -> "Network":
-    from gobot.nets.katago_file import FOREIGN, read_katago_network
-    from gobot.nets.network import BadModel, read_own_network
+    from gobot.nets.katago_file import read_katago_network
+    from gobot.nets.network import read_own_network
+
+    return read_katago_network(path) if _is_katago(path) else read_own_network(path)
+
+
+def read_traits(path: Path) -> "Traits":
+    from gobot.engine.evaluator import NO_TRAITS
+    from gobot.nets.katago_file import read_katago_traits
+
+    return read_katago_traits(path) if _is_katago(path) else NO_TRAITS
+
+
+def _is_katago(path: Path) -> bool:
+    from gobot.nets.katago_stream import FOREIGN
+    from gobot.nets.network import BadModel
 
     with path.open("rb") as file:
-        reader = {b"\x1f\x8b": read_katago_network, b"PK": read_own_network}.get(file.read(2))
-    if reader is None:
+        signature = file.read(2)
+    if signature not in (_GZIP, _ZIP):
         raise BadModel(path, FOREIGN)
-    return reader(path)
+    return signature == _GZIP
 
 
 def pull(name: str, source: str = KATAGO_ARCHIVE) -> Path:

@@ -29,7 +29,7 @@ def refusal(path):
         (b"", "neither a KataGo"),
         (b"<html>Not found</html>", "neither a KataGo"),
         (gzip.compress(b"1\n0.1 0.2 0.3\n"), "neither a KataGo"),
-        (gzip.compress(b"kata1\n15\n22\n19\n"), "version 15"),
+        (gzip.compress(b"kata1\n18\n22\n19\n"), "version 18"),
         (gzip.compress(b"x 8 22 19 trunk 6 9 9 9 9 9 conv 9999 9999 99 99 1 1 @BIN@"), "neither|limit"),
         (b"PK\x03\x04 and no more", "cut short"),
     ],
@@ -108,7 +108,7 @@ def test_a_damaged_export_is_made_again(tmp_path, monkeypatch):
 def test_the_bundled_network_is_small_and_knows_what_komi_is():
     model = find_model("builtin")
     assert model.stat().st_size <= 5_000_000
-    evaluator = CpuEvaluator(model, "auto", 1)
+    evaluator = CpuEvaluator(model, "float32", 1)
     for side in (9, 13, 19):
         low, fair, high = evaluate(evaluator, [Position.empty(side, komi=komi) for komi in (0.5, 7, 14.5)], [0] * 3)
         assert low.winrate.black > 0.65 > fair.winrate.black > 0.35 > high.winrate.black

@@ -1,0 +1,87 @@
+import platform
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gobot.engine.evaluator import evaluate
+from gobot.engine.position import Position
+from gobot.files import cache_dir
+from gobot.nets import libraries
+from gobot.nets.cpu import CpuEvaluator
+from gobot.nets.export import exported_graph
+from gobot.nets.network import write_network
+from gobot.nets.store import find_model, read_network
+from gobot.nets.tuning import Tuning
+from tests.support.processes import run_gobot
+
+pytestmark = pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="tuning is for x86")
+
+
+def variant(folder, change):
+    """The bundled network as a file that no cache has seen."""
+    network = read_network(find_model("builtin"))
+    write_network(replace(network, name=str(folder), weights=change(dict(network.weights))), folder / "model.npz")
+    return folder / "model.npz"
+
+
+@pytest.fixture
+def forgotten():
+    """Keeps the shared cache from growing with each run."""
+    before = set((cache_dir() / "graphs").glob("*"))
+    models = []
+    yield models
+    for model in models:
+        for path in set((cache_dir() / "graphs").glob(f"{exported_graph(model).stem}*")) - before:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def test_play_begins_in_float32_and_moves_to_the_verdict(tmp_path, forgotten):
+    forgotten.append(model := variant(tmp_path, dict))
+    evaluator, position = CpuEvaluator(model, "auto", 1), Position.empty(9)
+    (before,) = evaluate(evaluator, [position], [0])
+    assert "float32 until it is tuned" in evaluator.description
+    assert "not tuned yet" in run_gobot("models", "info", model).stdout
+
+    precision = evaluator.tune(9, 9)
+    verdict = Tuning(exported_graph(model)).verdict(9, 9)
+    trials = {trial.precision: trial for trial in verdict.trials}
+    assert precision == verdict.precision == min(trials, key=lambda name: trials[name].seconds)
+    assert 0 < trials["int8"].errors.policy < 0.03
+    (after,) = evaluate(evaluator, [position], [0])
+    np.testing.assert_allclose(after.policy, before.policy, atol=0.1)
+    assert f"9x9 runs in {precision}" in run_gobot("models", "info", model).stdout
+
+    again = CpuEvaluator(model, "auto", 1)
+    again.prepare(9, 9)
+    assert again.description == evaluator.description == f"OpenVINO on the CPU in {precision}, 1 thread"
+
+
+def test_a_network_that_int8_would_ruin_falls_back(tmp_path, forgotten):
+    def with_one_huge_channel(weights):
+        """It computes what it did before, but that channel leaves the others no room in a byte."""
+        factors = np.array([2000] + [1] * (len(weights["block0_middle_norm/scale"]) - 1), np.float32)
+        for role in ("scale", "shift"):
+            weights[f"block0_middle_norm/{role}"] = weights[f"block0_middle_norm/{role}"] * factors
+        weights["block0_exit/kernel"] = weights["block0_exit/kernel"] / factors[:, None]
+        return weights
+
+    forgotten.append(model := variant(tmp_path, with_one_huge_channel))
+    assert CpuEvaluator(model, "auto", 1).tune(9, 9) != "int8"
+    assert "unfaithful in policy" in run_gobot("models", "info", model).stdout
+
+
+def test_int8_stays_faithful_on_a_cpu_without_vnni():
+    script = "boardsize 9\nplay b E5\nplay w C4\nkata-raw-nn 0\n"
+
+    def policy(precision, env):
+        words = run_gobot("gtp", "--precision", precision, stdin=script, env=env).stdout.split()
+        return np.array(words[words.index("policy") + 1 :][:81], float)
+
+    np.testing.assert_allclose(policy("int8", {"ONEDNN_MAX_CPU_ISA": "AVX2"}), policy("float32", {}), atol=0.08)
+
+
+def test_arm_keeps_to_float32(monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "arm64")
+    assert libraries.cpu_precisions.__wrapped__() == ["float32"]
