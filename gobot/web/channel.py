@@ -49,6 +49,8 @@ class Channel:
         )
         self._server.on("follow", self._follow)
         self._server.on("disconnect", self._unfollow)
+        self._dispatch = self._server.eio.handlers["message"]
+        self._server.eio.on("message", self._receive)
 
     async def connect(self, request: web.Request) -> web.StreamResponse:
         transport = request.transport
@@ -77,6 +79,16 @@ class Channel:
         await asyncio.gather(*relays, return_exceptions=True)
         await self._server.shutdown()
 
+    async def _receive(self, connection: str, message: object) -> None:
+        """Below Socket.IO, so that junk counts too."""
+        try:
+            self._rate.charge(connection)
+        except Refusal:
+            if transport := self._server.environ[connection]["aiohttp.request"].transport:
+                transport.close()
+        else:
+            await self._dispatch(connection, message)
+
     async def _follow(self, sid: str, request: object) -> None:
         await self._unfollow(sid)
         self._relays[sid] = asyncio.create_task(self._relay(sid, request))
@@ -90,7 +102,6 @@ class Channel:
         try:
             following = Following.checked(request, "bad request")
             serial = following.serial
-            self._rate.charge(sid)
             if feed := self._feeds.get(following.feed):
                 async with aclosing(feed(following)) as events:
                     async for name, data in events:

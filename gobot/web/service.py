@@ -26,7 +26,9 @@ from gobot.web.watch import Watch
 
 STATIC = Path(__file__).with_name("static")
 SHORTEST_TOKEN = 16
-_SECONDS_TO_STOP = 0.5
+MAX_CONNECTIONS = 500
+"""Half of the usual limit on open files, so that the servers can still be reached."""
+_SECONDS_TO_STOP, _IDLE_SECONDS = 0.5, 75
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,13 @@ class PageService(Service[PageSettings]):
                 access_log=None,
                 logger=UNHEARD,
                 shutdown_timeout=_SECONDS_TO_STOP,
+                keepalive_timeout=_IDLE_SECONDS,
                 auto_decompress=False,
             )
             await runner.setup()
             cleanup.push_async_callback(runner.cleanup)
-            await web.SockSite(runner, self._listener).start()
+            server = await asyncio.get_running_loop().create_server(lambda: _connection(runner), sock=self._listener)
+            cleanup.callback(server.close)
             logger.info("Play, watch and review at {}", _url(self._listener))
             await asyncio.Event().wait()
 
@@ -109,6 +113,16 @@ class PageService(Service[PageSettings]):
     async def _page(self, request: web.Request) -> web.Response:
         page = (STATIC / ("index.html" if self._guard.admits(request) else "login.html")).read_text(encoding="utf-8")
         return web.Response(text=page, content_type="text/html")
+
+
+class _TurnedAway(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        transport.close()
+
+
+def _connection(runner: web.AppRunner) -> asyncio.BaseProtocol:
+    assert runner.server
+    return runner.server() if len(runner.server.connections) < MAX_CONNECTIONS else _TurnedAway()
 
 
 def _access_token(settings: WebSettings) -> SecretStr | None:

@@ -9,6 +9,13 @@ import { Pointer } from "./pointer.js";
 import { COLORS, counted, describeResult, describeTurn, other, percent, vertex } from "./words.js";
 
 const CONFIRM_MS = 4000;
+let justStarted;
+
+/** Goes to a new game, and shows it without waiting for the socket. */
+export function enterGame(game) {
+  justStarted = game;
+  location.hash = `play/${game.id}`;
+}
 
 function headline(game, hint) {
   const latest = game.last ? `${describeTurn(game.last, game)}.` : "";
@@ -151,6 +158,8 @@ export function showGame({ id, socket, signal }) {
   const keyed = Object.values(buttons).filter((each) => each.hasAttribute("aria-keyshortcuts"));
   shortcuts(Object.fromEntries(
     keyed.map((each) => [each.getAttribute("aria-keyshortcuts"), () => game && !each.hidden && each.click()])), signal);
+  if (justStarted?.id === id) receive(justStarted);
+  justStarted = null;
   socket.follow({ feed: "game", id }, {
     start: () => (revision = -1),
     game: receive,

@@ -4,6 +4,7 @@ import { get, post } from "./api.js";
 import { Board, withStone } from "./board.js";
 import { attempt, fill, html, stoneIcon } from "./dom.js";
 import { recall, remember } from "./memory.js";
+import { enterGame } from "./play.js";
 import { Pointer } from "./pointer.js";
 
 const field = (label, control) => html("label", { class: "field" }, label, control);
@@ -80,10 +81,10 @@ export function showSetup({ signal }) {
     starting = true;
     draw(at);
     starting = await attempt(async () => {
-      const { id } = await post("api/games", { ...terms(), first_move: at, replaces: recall("game") });
+      const game = await post("api/games", { ...terms(), first_move: at, replaces: recall("game") });
       remember("terms", terms());
-      remember("game", id);
-      if (!signal.aborted) location.hash = `play/${id}`;
+      remember("game", game.id);
+      if (!signal.aborted) enterGame(game);
     });
     if (!starting) draw();
   }
