@@ -23,7 +23,7 @@ class Errors(BaseModel):
     ownership: float
 
 
-MOST_ERRORS = Errors(policy=0.03, winrate=0.04, score=2.0, ownership=0.03)
+MOST_ERRORS = Errors(policy=0.02, winrate=0.03, score=1.5, ownership=0.02)
 
 
 class Trial(BaseModel):
