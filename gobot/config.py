@@ -6,16 +6,20 @@ from typing import Any, Self
 from pydantic import Field
 
 from gobot.agents.settings import AgentSettings
+from gobot.agents.team_settings import EndingSettings, OpeningSettings
 from gobot.connectors.kgs.settings import KgsSettings
 from gobot.connectors.ogs.settings import OgsSettings
 from gobot.scheduler.pace import Pace, TimeSettings
-from gobot.settings import FilePath, Settings
+from gobot.settings import FilePath
+from gobot.store.place import StateSettings
 from gobot.web.settings import WebSettings
 
 
-class Config(Settings):
-    state_dir: FilePath = Field(Path("~/.local/state/gobot"), validate_default=True)
+class Config(StateSettings):
+    log_file: FilePath | None = None
     agent: AgentSettings = Field(default_factory=AgentSettings)
+    opening_agent: OpeningSettings | None = None
+    ending_agent: EndingSettings | None = None
     time: TimeSettings = Field(default_factory=TimeSettings)
     web: WebSettings = Field(default_factory=WebSettings)
     ogs: OgsSettings = Field(default_factory=OgsSettings)

@@ -30,6 +30,10 @@ def beside_file(path: Path, info: ValidationInfo) -> Path:
     return folder / os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises for an unknown ~user)
 
 
+def key_name(key: object) -> str:
+    return str(key).lower().replace("-", "_")
+
+
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -50,7 +54,7 @@ class Settings(BaseModel):
             return {} if given is None else given
         matched: dict[str, Any] = {}
         for key, value in given.items():
-            name = str(key).lower().replace("-", "_")
+            name = key_name(key)
             if name not in cls.model_fields:
                 nearest = difflib.get_close_matches(name, cls.model_fields, n=1, cutoff=0)[0]
                 raise PydanticCustomError(
@@ -119,15 +123,21 @@ for _kind in ("int", "float"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _number_or_text)
 
 
-def read_yaml(path: Path) -> Any:
+def read_limited(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise GobotError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 10} KiB")
-        return yaml.load(content, _Loader)
     except OSError as error:
         raise GobotError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise GobotError(f"{path}: the file is over the limit of {MAX_FILE_BYTES >> 10} KiB")
+    return content
+
+
+def read_yaml(path: Path) -> Any:
+    content = read_limited(path)
+    try:
+        return yaml.load(content, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise GobotError(f"{path}: {line}{error.problem}") from None

@@ -17,7 +17,7 @@ from gobot.engine.threads import in_background, usable_cores
 from gobot.engine.values import InvalidSetup, Point
 from gobot.gtp.client import EngineFailure, EngineHung
 from gobot.gtp.controller import Controller
-from gobot.scheduler.seats import SelfTimedAgent
+from gobot.scheduler.budgets import SelfTimedAgent, SharedBudget
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.02
@@ -120,7 +120,7 @@ class _ExternalPlayer(Player):
     def choose(self, position: Position, budget: Budget) -> Choice:
         def genmove(engine: Controller) -> Choice:
             clock = self._clock(budget)
-            return Choice(engine.genmove(position, clock, self._patience(budget, clock)))
+            return engine.genmove(position, clock, self._patience(budget, clock), isinstance(budget, SharedBudget))
 
         # GTP cannot interrupt a search. A stopped one runs on unheeded, which is cheaper than a new engine.
         answer = in_background(self._agent.ask, position, genmove, budget)
@@ -134,11 +134,13 @@ class _ExternalPlayer(Player):
         return super().dead_stones(position) if dead is None else dead
 
     def _clock(self, budget: Budget) -> Clock:
-        """The game's clock, unless the user's limit is tighter, or the game is too slow to leave to the engine."""
+        """The game's clock, unless the user sets a limit, others wait, or the game is too slow to leave to it."""
         clock = budget.clock.after(budget.elapsed)
         timed = clock.control.system is not TimeSystem.NONE
-        if self._settings.seconds or (timed and clock.until_loss > _SLOWEST_CLOCK_SECONDS):
-            return TimeControl.simple(max(1.0, budget.seconds)).start()
+        rationed = isinstance(budget, SharedBudget) and budget.rationed
+        if self._settings.seconds or rationed or (timed and clock.until_loss > _SLOWEST_CLOCK_SECONDS):
+            seconds = min(budget.seconds - budget.elapsed, budget.usual_seconds or budget.seconds)
+            return TimeControl.simple(max(1.0, round(seconds, 1))).start()
         return clock
 
     def _patience(self, budget: Budget, told: Clock) -> float:

@@ -1,23 +1,23 @@
 """Runs another GTP engine, and talks to it with a deadline on every reply."""
 
 import contextlib
-import os
 import queue
-import signal
 import subprocess
-import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
 from gobot.errors import GobotError
+from gobot.gtp.children import kill_child, start_child
+from gobot.gtp.remarks import Remark, remark_in
 
 _LONGEST_REPLY = 1 << 20
 _LINES_READ_AHEAD = 1000
 _SECONDS_TO_QUIT = 1.0
-_SECRET_VARIABLES = ("GOBOT_OGS_API_KEY", "GOBOT_KGS_PASSWORD")
+_MOST_REMARKS = 10
 
 
 class EngineFailure(GobotError):
@@ -35,18 +35,9 @@ class Refused(EngineFailure):
 class GtpClient:
     def __init__(self, command: Sequence[str], directory: Path = Path()) -> None:
         self.name = Path(command[0]).name
-        environment = {name: value for name, value in os.environ.items() if name not in _SECRET_VARIABLES}
+        self.remarks: deque[Remark] = deque(maxlen=_MOST_REMARKS)
         try:
-            # In a session of its own, so that killing a wrapper script kills the engine that it started.
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=directory,
-                env=environment,
-                start_new_session=True,
-            )
+            self._process = start_child(command, directory)
         except OSError as error:
             raise EngineFailure(f"cannot run {command[0]}: {error.strerror}") from None
         self._lines: queue.Queue[bytes] = queue.Queue(_LINES_READ_AHEAD)
@@ -72,6 +63,8 @@ class GtpClient:
             if not line:
                 self._complaints.join(_SECONDS_TO_QUIT)
                 raise EngineFailure(f"{self.name} exited during {verb}{self._last_complaint}")
+            if line.startswith("info ") and "\ninfo " in reply:  # Only an analysis's latest report is of use.
+                reply = reply[: reply.index("\ninfo ") + 1]
             # Some engines print a banner before their first reply.
             if reply or line.startswith(("=", "?")):
                 reply += line.rstrip() + "\n"
@@ -91,11 +84,7 @@ class GtpClient:
         if self._killed:
             return
         self._killed = True
-        with contextlib.suppress(OSError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)
+        kill_child(self._process)
         self._process.wait()
         with contextlib.suppress(OSError):
             assert self._process.stdin
@@ -125,3 +114,5 @@ class GtpClient:
             while line := stream.readline(_LONGEST_REPLY):
                 if text := line.decode(errors="replace").strip():
                     self._last_complaint = f", after saying {text[:200]!a}"
+                if remark := remark_in(text):
+                    self.remarks.append(remark)

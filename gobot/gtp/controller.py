@@ -1,17 +1,24 @@
 """Keeps another GTP engine in step with a position and a clock, and checks what it answers."""
 
 import math
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from gobot.engine.agent import Choice
 from gobot.engine.clock import Clock, TimeSystem
 from gobot.engine.position import Position, Setup
 from gobot.engine.rules import Rules, Scoring
 from gobot.engine.values import RESIGN, Action, Color, IllegalMove, Move, Point, Turn
 from gobot.gtp.client import EngineFailure, GtpClient, Refused
+from gobot.gtp.remarks import WINRATE_UNITS, SpokenChoice, analysis_in
 from gobot.gtp.rules_json import format_rules
 from gobot.gtp.syntax import BadSyntax, format_move, format_moves, parse_move
+
+_REPORT_CENTISECONDS = 50
+_REMARK_SECONDS = 0.02
+"""Chat comes through another pipe than the move, and may come just after it."""
 
 
 class EngineCheated(EngineFailure, IllegalMove):
@@ -42,13 +49,27 @@ class Controller:
             return False
         return True
 
-    def genmove(self, position: Position, clock: Clock, seconds: float) -> Move | Literal[Action.RESIGN]:
-        color = position.to_move
+    def genmove(self, position: Position, clock: Clock, seconds: float, talkative: bool = False) -> Choice:
+        """If `talkative`, with whatever analysis and chat the engine offers."""
+        color, command = position.to_move, "genmove"
         self._show(position)
         self._tell_clock(clock, color)
-        cleaning_up = not position.rules.friendly_pass and "kgs-genmove_cleanup" in self._commands
-        self._position = None
-        word = self.client.send(f"{'kgs-genmove_cleanup' if cleaning_up else 'genmove'} {color.letter}", seconds)
+        if not position.rules.friendly_pass and "kgs-genmove_cleanup" in self._commands:
+            command = "kgs-genmove_cleanup"
+        elif talkative:
+            command = next((name for name in WINRATE_UNITS if name in self._commands), command)
+        self._position, analysing = None, command in WINRATE_UNITS
+        self.client.remarks.clear()
+        reply = self.client.send(f"{command} {color.letter}{f' {_REPORT_CENTISECONDS}' if analysing else ''}", seconds)
+        report, _, word = reply.rpartition("play ") if analysing else ("", "", reply)
+        move = self._checked(word.strip(), position)
+        if not talkative:
+            return Choice(move)
+        time.sleep(_REMARK_SECONDS)
+        analysis = analysis_in(report, position, WINRATE_UNITS[command]) if analysing else None
+        return SpokenChoice(move, analysis, tuple(self.client.remarks.copy()))
+
+    def _checked(self, word: str, position: Position) -> Move | Literal[Action.RESIGN]:
         if word.lower() == "resign":
             return RESIGN
         try:

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, TypeVar
 
@@ -21,7 +21,9 @@ from gobot.engine.position import Position
 from gobot.engine.threads import in_background
 from gobot.engine.values import RESIGN, IllegalMove, Point
 from gobot.errors import GobotError
+from gobot.scheduler.budgets import SelfTimedAgent, SharedBudget
 from gobot.scheduler.lanes import Claim, Lanes
+from gobot.scheduler.load import Load, VisitMeter
 from gobot.scheduler.pace import Pace
 
 T = TypeVar("T")
@@ -30,7 +32,8 @@ _HUNG_SECONDS = 5.0
 """How long past its budget a player is waited for, if the clock allows."""
 _JUDGING_SECONDS = 60.0
 _PONDER_SECONDS, _PONDER_YIELD_SECONDS = 60.0, 1.0
-_RATE_WINDOW_SECONDS = 60.0
+_WARM_SEATS = 12
+"""How many keep their search trees between moves."""
 _POLL_SECONDS = 0.05
 
 
@@ -43,33 +46,6 @@ class Priority(Enum):
     """A review. It comes after the guests."""
 
 
-class SelfTimedAgent(Agent):
-    """One that spends the game's clock as it sees fit, and notices by itself when it has hung."""
-
-
-@dataclass(frozen=True)
-class SharedBudget(Budget):
-    hurry: threading.Event = field(default_factory=threading.Event)
-    """Another game needs the agent. Unlike after `stop`, the answer still matters."""
-    rationed: bool = False
-    """Others are waiting, so `seconds` binds a self-timed agent too."""
-
-    @property
-    def spent(self) -> bool:
-        return self.hurry.is_set() or super().spent
-
-
-@dataclass(frozen=True)
-class Load:
-    seats: int
-    thinking: int
-    waiting: int
-    visits: int
-    """Since the start."""
-    visits_per_second: float
-    """While thinking, over the last minute."""
-
-
 class Scheduler:
     """Call it only on the event loop."""
 
@@ -79,8 +55,8 @@ class Scheduler:
         self._seats: set[Seat] = set()
         self._prepared: dict[tuple[Agent, int, int], asyncio.Future[None]] = {}
         self._users: Counter[Agent] = Counter()
-        self._visits = 0
-        self._searches: deque[tuple[float, float, int]] = deque(maxlen=10_000)
+        self._meter = VisitMeter()
+        self._warm: dict[Seat, None] = {}
         self._would_ponder: dict[Seat, Position] = {}
         self._pondering: Seat | None = None
 
@@ -113,10 +89,12 @@ class Scheduler:
 
     async def retire(self, agent: Agent) -> None:
         """Close an agent, once the moves that it is thinking about are made."""
+        pondering = self._pondering
+        self._stop_pondering()
         while True:
             for seat in self._seats:
                 seat.dismiss(agent)
-            if not self._users[agent]:
+            if not (self._users[agent] or (self._pondering and self._pondering is pondering)):
                 break
             await asyncio.sleep(_POLL_SECONDS)
         del self._users[agent]
@@ -129,22 +107,25 @@ class Scheduler:
 
     @property
     def load(self) -> Load:
-        recent = sorted(each for each in self._searches if each[1] > time.monotonic() - _RATE_WINDOW_SECONDS)
-        seconds, covered = 0.0, -math.inf
-        for start, end, _ in recent:  # Searches can overlap.
-            seconds, covered = seconds + max(0.0, end - max(start, covered)), max(covered, end)
         return Load(
             seats=len(self._seats),
             thinking=len(self._servers.running) + len(self._guests.running),
             waiting=len(self._servers.waiting) + len(self._guests.waiting),
-            visits=self._visits,
-            visits_per_second=sum(visits for *_, visits in recent) / seconds if seconds else 0.0,
+            visits=self._meter.total,
+            visits_per_second=self._meter.per_second,
         )
 
-    def _count(self, budget: Budget, analysis: Analysis | None) -> None:
-        if analysis:
-            self._visits += analysis.estimate.visits
-            self._searches.append((budget.started, time.monotonic(), analysis.estimate.visits))
+    def _keep_warm(self, seat: "Seat") -> None:
+        self._warm.pop(seat, None)
+        self._warm[seat] = None
+        if len(self._warm) > _WARM_SEATS:
+            next(iter(self._warm)).rest()
+
+    def _longest_wait(self, but: "Seat") -> float:
+        """How long the hastiest other server game could wait for a lane, if it may have to."""
+        if len(self._seats) <= self._servers.count:
+            return math.inf
+        return min((seat._affordable for seat in self._seats if seat is not but), default=math.inf) / 2
 
     def _stop_pondering(self) -> None:
         if self._pondering:
@@ -166,6 +147,7 @@ class Seat:
         """Each may be changed between moves."""
         self.size: tuple[int, int] | None = None
         self._scheduler, self._priority = scheduler, priority
+        self._affordable = math.inf
         self._idle: tuple[Agent, Opponent, Player] | None = None
         """Absent while it thinks, so that a player which was given up on is never used again."""
         self._ponder: tuple[Budget, asyncio.Task[None]] | None = None
@@ -182,7 +164,8 @@ class Seat:
         """A legal move in time, whatever the agent does."""
         budget = self.pace.budget(position, clock)
         if self._priority is Priority.SERVER:
-            due = budget.started + self.pace.affordable_seconds(position, clock)
+            self._affordable = self.pace.affordable_seconds(position, clock)
+            due = budget.started + self._affordable
         else:
             due = budget.started + max(budget.seconds, _GUEST_PATIENCE_SECONDS)
         # Halfway into the lag: a random move is worth it only when the flag is the likelier loss.
@@ -212,14 +195,17 @@ class Seat:
         self, position: Position, seconds: float, visits: int | None = None, focus: Focus | None = None
     ) -> Analysis | None:
         """None from an agent that cannot analyse."""
+        began = 0.0
 
         def last_report(player: Player, budget: Budget) -> Analysis | None:
+            nonlocal began
+            began = budget.started
             reports = deque(player.analyze(position, budget, math.inf), maxlen=1)
             return reports[0] if reports else None
 
         budget = Budget(seconds, visits, focus=focus or Focus())
         analysis = await self.run(last_report, position, budget)
-        self._scheduler._count(budget, analysis)
+        self._scheduler._meter.count(began, analysis)
         return analysis
 
     async def run(self, job: Callable[[Player, Budget], T], position: Position, budget: Budget) -> T:
@@ -237,6 +223,7 @@ class Seat:
 
     def rest(self) -> None:
         """The next move is far off, so free what memory can be freed."""
+        self._scheduler._warm.pop(self, None)
 
     def dismiss(self, agent: Agent) -> None:
         """Let go of the player, if it is one of `agent`'s."""
@@ -246,6 +233,7 @@ class Seat:
 
     def leave(self) -> None:
         self._scheduler._seats.discard(self)
+        self._scheduler._warm.pop(self, None)
         self._scheduler._would_ponder.pop(self, None)
         self._stop_pondering()
         if self._idle:
@@ -262,9 +250,10 @@ class Seat:
         while True:
             claim = Claim(min(left, budget.usual_seconds or left), due)
             choice = await self._run(choose, position, replace(budget, seconds=left), claim)
-            self._scheduler._count(replace(budget, started=min(claim.started, time.monotonic())), choice.analysis)
+            self._scheduler._meter.count(claim.started, choice.analysis)
             thought = time.monotonic() - claim.started
-            if not (claim.displaced and choice.analysis and thought < claim.wanted / 2):
+            cut_short = claim.displaced and thought < claim.wanted / 2 and not isinstance(self.agent, SelfTimedAgent)
+            if not (cut_short and choice.analysis):
                 return choice
             left -= thought
 
@@ -276,7 +265,9 @@ class Seat:
         try:
             scheduler._stop_pondering()
             if self._ponder:
-                await asyncio.wait([self._ponder[1]], timeout=_PONDER_YIELD_SECONDS)
+                pondering = self._ponder[1]
+                await asyncio.wait([pondering], timeout=_PONDER_YIELD_SECONDS)
+                pondering.cancel()
             await scheduler.prepare(*self.size, agent)
             if agent.games_at_once is None:
                 return await self._use(agent, job, budget)
@@ -294,6 +285,11 @@ class Seat:
         waited, share = budget.elapsed, claim.share
         if self._priority is not Priority.SERVER and self._scheduler._servers.waiting:
             share = min(share, _GUEST_SECONDS_UNDER_LOAD)
+        if (
+            isinstance(self.agent, SelfTimedAgent)
+            and (wait := self._scheduler._longest_wait(self)) < budget.clock.until_loss
+        ):
+            share = min(share, wait)
         until_due = max(0.0, claim.due - time.monotonic())
         usual = None if budget.usual_seconds is None else min(budget.usual_seconds, until_due)
         changes: dict[str, Any] = {
@@ -305,7 +301,8 @@ class Seat:
             "started": time.monotonic(),
             "stop": threading.Event(),
         }
-        return SharedBudget(**vars(budget) | changes, hurry=claim.hurry, rationed=share < math.inf or waited > 1)
+        rationed = share < math.inf or self.pace.seconds is not None
+        return SharedBudget(**vars(budget) | changes, hurry=claim.hurry, rationed=rationed)
 
     async def _use(self, agent: Agent, job: Callable[[Player, Budget], T], budget: Budget) -> T:
         opponent = self.opponent
@@ -335,24 +332,24 @@ class Seat:
             _close(agent, player)
         else:
             self._idle = (agent, opponent, player)
+            if agent.games_at_once:
+                self._scheduler._keep_warm(self)
         return result
 
     def _start_pondering(self, position: Position) -> None:
         budget = Budget(_PONDER_SECONDS, self.pace.visits)
 
-        async def ponder() -> None:
-            try:
-                await self._use(
-                    self.agent, lambda player, _: deque(player.analyze(position, budget, math.inf), maxlen=0), budget
-                )
-            except Exception as error:
+        def ponder(player: Player, budget: Budget) -> None:
+            deque(player.analyze(position, budget, math.inf), maxlen=0)
+
+        def on_done(task: "asyncio.Task[None]") -> None:
+            if not task.cancelled() and isinstance(error := task.exception(), Exception):
                 _log_failure("Pondering failed", error)
-            self._ponder = None
-            if self._scheduler._pondering is self:
-                self._scheduler._pondering = None
+            self._ponder = self._scheduler._pondering = None
             self._scheduler._ponder_if_idle()
 
-        self._ponder = (budget, asyncio.create_task(ponder()))
+        self._ponder = (budget, asyncio.create_task(self._use(self.agent, ponder, budget)))
+        self._ponder[1].add_done_callback(on_done)
 
     def _stop_pondering(self) -> None:
         if self._ponder:

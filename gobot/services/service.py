@@ -27,7 +27,10 @@ class Host:
 
 
 class Service(ABC, Generic[S]):
-    """`S` is its settings. Making one does no I/O."""
+    """`S` is its settings. Making one connects to nothing."""
+
+    @abstractmethod
+    def __init__(self, settings: S, host: Host) -> None: ...
 
     @classmethod
     def validate(cls, settings: S) -> None:
@@ -44,6 +47,9 @@ class Service(ABC, Generic[S]):
     @abstractmethod
     async def run(self) -> None:
         """Serve until cancelled, and clean up then. Raise GobotError only to give up for good."""
+
+    async def vet(self, settings: S) -> None:
+        """Before a reload, and before any service has taken it: raise GobotError to keep all the old settings."""
 
     @abstractmethod
     async def reload(self, settings: S) -> None:

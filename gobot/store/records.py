@@ -86,4 +86,13 @@ def record_as_sgf(pairing: Pairing, position: Position, result: str, appraisals:
         "PC": pairing.server,
         "GN": pairing.game_id,
     }
-    return format_sgf(position, info)
+    return format_sgf(position, info, {each.move_number + 1: _note(each) for each in appraisals})
+
+
+def _note(appraisal: Appraisal) -> dict[str, str]:
+    """On the move that the bot then chose. SBKV is the property from which Sabaki draws its graph."""
+    winrate, lead = appraisal.winrate.black, appraisal.lead.black
+    return {
+        "C": f"Black wins {winrate:.1%}, lead {lead:+.1f}, {appraisal.visits} visits",
+        "SBKV": f"{100 * winrate:.2f}",
+    }

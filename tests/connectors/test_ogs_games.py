@@ -1,245 +1,278 @@
-"""The connector against the stand-in server, over real sockets."""
+"""Whole games against the stand-in server."""
 
 import asyncio
-import contextlib
-import functools
-import threading
+import time
 
 import pytest
-from pydantic import SecretStr
 
-from gobot.agents.registry import make_agent
-from gobot.agents.settings import AgentSettings
-from gobot.connectors.ogs import game as game_module
-from gobot.connectors.ogs import link, rest
-from gobot.connectors.ogs.connector import OgsConnector
-from gobot.connectors.ogs.settings import OgsSettings
-from gobot.engine.agent import Agent, Choice, Player
-from gobot.engine.values import Point
-from gobot.scheduler.pace import Pace, TimeSettings
-from gobot.scheduler.seats import Scheduler
-from tests.support.ogs_server import API_KEY, BOT_ID, BOT_NAME, OgsServer, until
+from gobot.connectors.ogs import counting
+from gobot.engine.agent import Choice
+from gobot.engine.sgf import parse_sgf
+from gobot.engine.values import PASS, Color, Point
+from gobot.scheduler.ranks import rank_number
+from tests.support.ogs_bot import BY_POST, Scripted, agent, assert_counted, assert_recorded, connected, scenario
+from tests.support.ogs_referee import RULES
+from tests.support.ogs_server import BOT_ID, until
+
+ROOMY = {"board_sizes": "all", "max_games": {"live": 100}, "max_games_per_player": 500}
 
 
-def scenario(test):
-    @functools.wraps(test)
-    def run(*arguments, **named):
-        asyncio.run(asyncio.wait_for(test(*arguments, **named), 200))
-
-    return run
-
-
-@functools.cache
-def agent(kind):
-    made = make_agent(AgentSettings(kind=kind, seed=1, threads=1, resign_winrate=0, device="cpu"))
-    made.prepare(9, 9)
-    return made
-
-
-@contextlib.asynccontextmanager
-async def connected(playing=None, visits=8, lag=0.5, before=lambda server: None, **settings):
-    scheduler = Scheduler(playing or agent("random"), Pace(TimeSettings(lag_seconds=lag), visits))
-    async with OgsServer() as server:
-        before(server)
-        defaults = {"server": server.url, "username": BOT_NAME, "min_move_seconds": 0, "accept": {"board_sizes": "all"}}
-        ogs = OgsSettings.checked(defaults | settings, "test")
-        running = asyncio.create_task(OgsConnector(ogs, SecretStr(API_KEY), scheduler).run())
-        await until(lambda: server.counts["bot/config"])
-        try:
-            yield server
-            assert not running.done()
-        finally:
-            running.cancel()
-
-
-async def assert_counted(game):
-    await game.finished.wait()
-    assert game.faults == []
-    assert game.result["outcome"].endswith(" points")
-
-
+@pytest.mark.parametrize("transport", ["websocket", "socketio"])
 @pytest.mark.parametrize("clock_first", [True, False])
-@pytest.mark.parametrize(("bot_color", "handicap"), [("b", 0), ("w", 0), ("b", 3), ("w", 3)])
 @scenario
-async def test_a_whole_game_needs_one_snapshot(bot_color, handicap, clock_first):
-    async with connected() as server:
+async def test_every_rule_set_in_both_colours_with_and_without_handicap(transport, clock_first):
+    async with connected(transport=transport, accept=ROOMY) as server:
         server.clock_first = clock_first
-        await assert_counted(server.challenge(7, bot_color, handicap=handicap))
-        assert server.counts["game/connect"] == 1
-
-
-@pytest.mark.parametrize(
-    "control",
-    [
-        {"system": "fischer", "initial_time": 2, "time_increment": 1, "max_time": 2},
-        {"system": "byoyomi", "main_time": 0.5, "period_time": 1, "periods": 2},
-        {"system": "canadian", "main_time": 0.5, "period_time": 3, "stones_per_period": 3},
-        {"system": "simple", "per_move": 1},
-        {"system": "absolute", "total_time": 30},
-    ],
-    ids=lambda control: control["system"],
-)
-@scenario
-async def test_thinks_as_long_as_the_clock_allows(control):
-    async with connected(agent("mcts"), visits=None, lag=0.7) as server:
-        game = server.challenge(9, time_control=control)
-        await until(lambda: len(game.moves) >= 14 or game.faults)
-        assert game.faults == []
-        assert game.times["w"].get("periods", 2) == 2
-        assert sum(taken for _, _, taken in game.moves[1::2]) > 200
-
-
-@scenario
-async def test_games_of_different_sizes_share_one_network():
-    async with connected(agent("cnn-mcts")) as server:
-        games = [server.challenge(size, user={"id": size}, human_moves=20) for size in (5, 7, 9)]
+        games = [
+            server.challenge(7, color, handicap=handicap, rules=rules, human_moves=25)
+            for rules in RULES
+            for color, handicap in (("b", 0), ("w", 0), ("b", 3), ("w", 3))
+        ]
         for game in games:
             await assert_counted(game)
-        assert games[2].result["winner"] == BOT_ID
+        await assert_recorded(server, *games)
+        assert bool(server.counts["socket.io"]) == (transport == "socketio")
 
 
 @scenario
-async def test_carries_on_after_drops():
-    async with connected(min_move_seconds=0.02) as server:
-        game = server.challenge()
-        for moves in (3, 10, 21):
-            await until(lambda: len(game.moves) >= moves)  # noqa: B023
-            logins = server.counts["authenticate"]
-            server.drop()
-            await until(lambda: server.counts["authenticate"] > logins)  # noqa: B023
+async def test_forks_and_boards_that_are_not_square():
+    async with connected(accept=ROOMY) as server:
+        fork = {"black": "aabbcc", "white": "abdd", "first": "w"}
+        games = [server.challenge(5, color, fork=fork) for color in "bw"]
+        games += [server.challenge(width, height=height) for width, height in ((7, 3), (2, 25))]
+        for game in games:
+            await assert_counted(game)
+        await assert_recorded(server, *games)
+        store = server.host.store
+        forked = next(each for each in store.games() if each.pairing.game_id == str(games[0].id))
+        record = parse_sgf(store.sgf(forked.number))
+        assert set(record.position.setup.white) == {Point(0, 1), Point(3, 3)}
+        assert record.position.turns[0].color is Color.WHITE
+        winner = "B" if games[0].result["winner"] == BOT_ID else "W"
+        assert record.info["RE"] == f"{winner}+{games[0].result['outcome'].split()[0]}"
+
+
+def think_to_the_end(position, budget, opponent):
+    while not budget.spent and budget.elapsed < (budget.usual_seconds or budget.seconds):
+        time.sleep(0.005)
+
+
+@scenario
+async def test_thinks_as_long_as_each_clock_allows_across_lag_and_drift():
+    controls = [
+        {"system": "fischer", "initial_time": 3, "time_increment": 1.3, "max_time": 3},
+        {"system": "byoyomi", "main_time": 0.5, "period_time": 1.5, "periods": 2},
+        {"system": "canadian", "main_time": 0.5, "period_time": 4, "stones_per_period": 3},
+        {"system": "simple", "per_move": 1.5},
+        {"system": "absolute", "total_time": 70},
+        {"system": "none"},
+    ]
+    thinker = Scripted(think_to_the_end)
+    thinker.games_at_once = len(controls)
+    accept = ROOMY | {"time_systems": [control["system"] for control in controls]}
+    async with connected(thinker, None, 0.8, lambda server: setattr(server, "lag", 0.1), accept=accept) as server:
+        games = [server.challenge(9, time_control=control) for control in controls]
+        await until(lambda: all(len(game.moves) >= 8 or game.faults for game in games[:-1]) and games[-1].moves[1:])
+        assert [game.faults for game in games] == [[]] * len(games)
+        assert games[1].clocks["w"].left["periods"] == 2
+        assert all(max(taken for _, _, taken in game.moves[1::2]) > 400 for game in games)
+
+
+@scenario
+async def test_thinking_shrinks_so_that_no_clock_runs_out():
+    async with connected(Scripted(think_to_the_end), None, 1, accept=ROOMY) as server:
+        slow = server.challenge(9, "b", BY_POST)
+        await until(lambda: server.host.scheduler.load.thinking)
+        games = [server.challenge(9, time_control={"system": "simple", "per_move": 2.5}) for _ in range(20)]
+        await until(lambda: all(len(game.moves) >= 6 or game.faults for game in games))
+        assert [game.faults for game in [slow, *games]] == [[]] * 21
+        assert "random move" not in "".join(server.log)
+
+
+@scenario
+async def test_a_network_plays_comments_and_is_recorded_with_its_evaluations():
+    async with connected(agent("cnn-mcts"), chat={"analysis": True, "final_score": True}) as server:
+        game = server.challenge(9, human_moves=15)
         await assert_counted(game)
-
-
-@scenario
-async def test_stops_when_told_to_at_the_moment_of_a_drop():
-    for delay in range(12):
-        async with connected() as server:
-            running = next(task for task in asyncio.all_tasks() if task.get_coro().__qualname__ == "OgsConnector.run")
-            server.drop()
-            for _ in range(delay):
-                await asyncio.sleep(0)
-        await asyncio.wait([running], timeout=5)
-        assert running.cancelled()
-
-
-@scenario
-async def test_leaves_a_half_open_socket(monkeypatch):
-    monkeypatch.setattr(link, "PING_SECONDS", 0.1)
-    monkeypatch.setattr(link, "PONG_SECONDS", 1)
-    async with connected(min_move_seconds=0.01) as server:
-        game = server.challenge()
-        await until(lambda: len(game.moves) > 4)
-        server.silent = True
-        await assert_counted(game)
-        assert server.counts["authenticate"] >= 2
-
-
-@pytest.mark.parametrize("lost_move", [5, 6], ids=["the opponent's", "our own"])
-@scenario
-async def test_recovers_a_lost_move_event(lost_move):
-    async with connected() as server:
-        server.lose = lambda kind, data: kind == "move" and data["move_number"] == lost_move
-        await assert_counted(server.challenge(5))
-
-
-@scenario
-async def test_shrugs_off_nonsense_and_repeats():
-    async with connected(min_move_seconds=0.02) as server:
-        game = server.challenge(5)
-        await until(lambda: len(game.moves) > 2)
-        for text in ("{", "7", "[]", "[[1]]", '["active_game"]', '["notification", {"type": "challenge"}]', "[" * 9999):
-            server.emit_text(text)
-        game.emit("move", {"move_number": 1, "move": game.moves[0]})
-        game.emit("gamedata", game.gamedata())
-        game.emit("move", "nonsense")
-        await assert_counted(game)
-        assert server.counts["authenticate"] == 1
-
-
-@scenario
-async def test_marks_dead_stones_if_the_server_does_not(monkeypatch):
-    monkeypatch.setattr(game_module, "SCORING_SECONDS", 0.05)
-    async with connected(agent("cnn-mcts")) as server:
-        server.auto_score = False
-        game = server.challenge(9, human_moves=12)
-        await assert_counted(game)
+        await assert_recorded(server, game)
+        await until(lambda: "ahead by" in str(game.chat[-1]["body"]))
         assert game.result["winner"] == BOT_ID
-        assert server.sent("game/removed_stones/accept")[0]["stones"] == game.removed
+        hidden = [line for line in game.chat if line["type"] == "malkovich"]
+        assert [line["body"]["from"] for line in hidden][:3] == [1, 3, 5]
+        x, y, _ = game.moves[1]
+        assert hidden[0]["body"]["moves"].startswith(chr(97 + x) + chr(97 + y))
+        assert hidden[-1]["body"]["engine_analysis"]["win_rate"] > 90
+        store = server.host.store
+        (stored,) = store.games()
+        assert store.appraisals(stored.number)[-1].winrate.of(Color.WHITE) > 0.9
+        assert store.sgf_path(stored.pairing).read_text().count("SBKV") >= len(hidden) - 1
 
 
-class Faulty(Agent, Player):
-    def __init__(self, fault):
-        self.fault = fault
-
-    def new_player(self, opponent):
-        return self
-
-    def choose(self, position, budget):
-        return self.fault()
-
-
-@pytest.mark.parametrize(
-    "fault",
-    [lambda: 1 / 0, lambda: Choice(Point(30, 30)), lambda: threading.Event().wait(5)],
-    ids=["raises", "cheats", "hangs"],
-)
 @scenario
-async def test_a_faulty_agent_still_moves_in_time(fault):
-    agent("random")
-    async with connected(Faulty(fault), lag=1) as server:
-        game = server.challenge(5, time_control={"system": "simple", "per_move": 2})
-        await until(lambda: len(game.moves) > 5 or game.faults)
+async def test_greets_once_and_says_farewell():
+    chat = {"greeting": {"en": "Hello", "fr": "Bonjour"}, "farewell": "Bye", "engine": "Dice 1.0"}
+    async with connected(chat=chat) as server:
+        game = server.challenge(5, human_seconds=None)
+        await until(lambda: len(game.chat) == 2)
+        server.drop()
+        await until(lambda: game.id in server.watched)
+        game.finish("w", "Resignation")
+        await until(lambda: len(game.chat) == 3)
+        greeting = {"type": "translated", "en": "Hello", "fr": "Bonjour"}
+        assert [line["body"] for line in game.chat] == [greeting, "Engine: Dice 1.0", "Bye"]
+
+
+@scenario
+async def test_chat_is_logged_once_and_friends_are_made():
+    async with connected(chat={"log": True}) as server:
+        game = server.challenge(5, human_seconds=None)
+        await until(lambda: game.chat)
+        for date, body in ((1, "hi\x1b[2J"), (1, "hi\x1b[2J"), (2, "gg")):
+            game.emit("chat", {"line": {"body": body, "date": date, "player_id": 101, "username": "ann"}})
+        server.notify("friendRequest", user={"id": 7})
+        server.notify("aiReviewDone")
+        await until(lambda: server.counts["befriend"] and server.counts["notification/delete"])
+        assert [line.partition("says ")[2] for line in server.log if "says" in line] == ["'hi\\x1b[2J'.\n", "'gg'.\n"]
+
+
+@scenario
+async def test_the_least_move_time_yields_to_the_clock():
+    async with connected(min_move_seconds=1000, accept=ROOMY) as server:
+        game = server.challenge(9, time_control={"system": "simple", "per_move": 1.5})
+        await until(lambda: len(game.moves) >= 4 or game.faults)
         assert game.faults == []
+        assert game.moves[1][2] > 300
+
+
+@scenario
+async def test_each_speed_has_its_own_strength():
+    seen = {}
+
+    def note(position, budget, opponent):
+        seen[opponent.name] = (opponent.level, opponent.resign_winrate, budget.visits)
+
+    speeds = {"blitz": {"level": "9k", "resign_winrate": 0.2, "visits": 3}}
+    async with connected(Scripted(note), speeds=speeds) as server:
+        server.challenge(5, time_control={"system": "simple", "per_move": 9, "speed": "blitz"}, user={"id": 1})
+        server.challenge(5, user={"id": 2})
+        await until(lambda: len(seen) == 2)
+    assert seen == {"player1": (rank_number("9k"), 0.2, 3), "player2": (None, None, 8)}
+
+
+async def waiting_for_the_human(server, **terms):
+    game = server.challenge(5, "b", human_seconds=None, **terms)
+    await until(lambda: game.moves)
+    game.human_move()
+    await until(lambda: len(game.moves) == 3)
+    return game
 
 
 @pytest.mark.parametrize(
-    ("terms", "code"),
-    [
-        ({"size": 7}, "board_size_not_allowed"),
-        ({"height": 13}, "board_size_not_square"),
-        ({"user": {"id": 7, "ranking": 14.9}}, "player_rank_out_of_range"),
-        ({"user": {"id": 7, "ranking": 31.0}}, "player_rank_out_of_range"),
-        ({"time_control": {"system": "absolute", "total_time": 60}}, "time_control_system_not_allowed"),
-        ({"time_control": {"system": "simple", "per_move": 5, "speed": "blitz"}}, "blitz_not_allowed"),
-        ({"rengo": True}, "rengo_not_allowed"),
-    ],
+    ("policy", "ranked", "granted"),
+    [("unranked", False, 2), ("unranked", True, 0), ("always", True, 2), ("never", False, 0)],
 )
 @scenario
-async def test_declines_with_a_reason(terms, code):
-    accept = {"ranks": ["15k", "1d"], "time_systems": ["fischer", "simple"], "max_games": {"blitz": 0}}
-    async with connected(accept=accept) as server:
-        game = server.challenge(**terms)
-        await until(lambda: game.id in server.declined)
-        assert server.declined[game.id]["rejection_code"] == code
+async def test_undo_follows_the_policy_and_play_goes_on(policy, ranked, granted):
+    async with connected(undo=policy, max_undos=2) as server:
+        game = await waiting_for_the_human(server, ranked=ranked)
+        for _ in range(3):
+            game.ask_undo()
+            await until(lambda: game.undo_asked is None)
+            moves = len(game.moves)
+            game.human_move()
+            await until(lambda: len(game.moves) == moves + 2)  # noqa: B023
+        assert (server.counts["game/undo/accept"], server.counts["game/undo/cancel"]) == (granted, 3 - granted)
+        assert sum("Sorry" in str(line["body"]) for line in game.chat) == 1
+        game.human_seconds = 0
+        game.human_move()
+        await assert_counted(game)
+        await assert_recorded(server, game)
 
 
 @scenario
-async def test_a_burst_of_challenges_keeps_to_the_limits_and_slots_come_back():
-    async with connected(min_move_seconds=0.02) as server:
-        games = [server.challenge(5, user={"id": user}) for user in (1, 1, 2, 3, 4)]
-        await until(lambda: len(server.declined) == 2)
-        codes = {game_id: details["rejection_code"] for game_id, details in server.declined.items()}
-        assert codes == {games[1].id: "too_many_games_for_player", games[4].id: "too_many_live_games"}
-        await assert_counted(games[0])
-        await assert_counted(server.challenge(5, user={"id": 1}))
+async def test_only_a_players_pause_is_ended_and_only_at_the_limit():
+    async with connected(max_pause_seconds=0.5) as server:
+        game = await waiting_for_the_human(server)
+        game.pause("paused", "weekend")
+        await asyncio.sleep(0.8)
+        assert game.pauses
+        assert server.host.activity.games["ogs", str(game.id)].phase == "paused"
+        game.pause("paused")
+        began = time.monotonic()
+        server.drop()  # The pause then shows only in the snapshot.
+        await until(lambda: not game.pauses)
+        assert time.monotonic() - began > 0.45
 
 
 @scenario
-async def test_a_game_under_way_at_login_counts_against_the_limits():
+async def test_a_pause_ends_when_the_player_moves_in_it():
+    async with connected() as server:
+        game = await waiting_for_the_human(server)
+        game.pause("paused")
+        game.human_move()
+        await until(lambda: not game.pauses and len(game.moves) == 5)
+
+
+@pytest.fixture
+def quick_counting(monkeypatch):
+    monkeypatch.setattr(counting, "SCORING_SECONDS", 0.05)
+    monkeypatch.setattr(counting, "SETTLING_SECONDS", 0.02)
+
+
+def game_with_dead_stones(server):
+    """The bot has Black, and the whole board if White's two stones are dead."""
+    server.auto_score = False
+    return server.challenge(5, "b", human_moves=0, fork={"black": "cacbcccdce", "white": "aaee"})
+
+
+def passer():
+    return Scripted(lambda *_: Choice(PASS), lambda position: frozenset(position.stones(Color.WHITE)))
+
+
+@scenario
+async def test_marks_dead_stones_if_the_server_does_not(quick_counting):
+    async with connected(passer()) as server:
+        game = game_with_dead_stones(server)
+        await assert_counted(game)
+        assert (game.removed, game.result["winner"]) == ({(0, 0), (4, 4)}, BOT_ID)
+
+
+@scenario
+async def test_gives_way_on_marks_that_leave_the_winner_alone(quick_counting):
+    async with connected(passer()) as server:
+        server.on_bot_accepts = lambda game: game.mark([(0, 0)], False) if (0, 0) in game.removed else game.score()
+        game = game_with_dead_stones(server)
+        await assert_counted(game)
+        assert (game.removed, game.result["winner"]) == ({(4, 4)}, BOT_ID)
+
+
+@scenario
+async def test_plays_out_a_dispute_that_would_cost_the_game(quick_counting):
+    lenient = []
+    bot = passer()
+    bot.script = lambda position, *_: lenient.append(position.rules.friendly_pass) or Choice(PASS)
+    async with connected(bot) as server:
+        server.on_bot_accepts = lambda game: game.score() if game.resumed_at else game.mark(game.removed, False)
+        game = game_with_dead_stones(server)
+        await assert_counted(game)
+        assert (server.counts["game/removed_stones/reject"], lenient) == (1, [True, False])
+        assert game.result["winner"] == BOT_ID
+
+
+@scenario
+async def test_idle_correspondence_games_cost_nothing():
     def before(server):
-        server.challenge().start()
-        server.on_login = server.challenge
+        for user in range(1000, 1300):
+            server.new_game(19, "b", BY_POST, user={"id": user}, human_seconds=None).start()
 
-    async with connected(before=before, min_move_seconds=0.1) as server:
-        await until(lambda: server.declined)
-        assert server.declined[1002]["rejection_code"] == "too_many_games_for_player"
-
-
-@scenario
-async def test_passing_server_trouble_is_waited_out(monkeypatch):
-    monkeypatch.setattr(rest, "RETRY_SECONDS", (0.01, 0.01))
-    async with connected(before=lambda server: setattr(server, "login_errors", 2)) as server:
-        server.accept_errors = 5
-        unlucky = server.challenge(5)
-        await until(lambda: unlucky.id in server.declined)
-        await assert_counted(server.challenge(5))
+    async with connected(before=before) as server:
+        await until(lambda: all(game.moves for game in server.games.values()))
+        await until(lambda: server.sent("bot/status")[-1]["ongoing_correspondence_count"] == 300)
+        await until(lambda: len(asyncio.all_tasks()) < 20)
+        frames = len(server.frames)
+        await asyncio.sleep(1.5)
+        assert {command for command, _ in server.frames[frames:]} <= {"net/ping"}
+        await asyncio.wait_for(server.bot.drain(), 30)
+        game = server.games[1100]
+        game.human_move()
+        await until(lambda: len(game.moves) == 3)

@@ -35,8 +35,8 @@ def test_the_turn_and_the_time_left_match_the_servers_clock(name):
     data = capture(name)
     game, clock = snapshot(data), data["clock"]
     assert game.position.move_count == len(data["moves"])
-    assert game.position.to_move is game.clock_runs_for
-    left = game.clock(game.position.to_move, clock["last_move"] + 7000).until_loss
+    assert game.position.to_move is game.clock.runs_for
+    left = game.clock.left(game.position.to_move, clock["last_move"] + 7000).until_loss
     assert left == pytest.approx((clock["expiration"] - clock["last_move"]) / 1000 - 7, abs=0.01)
 
 
@@ -61,14 +61,14 @@ def test_only_a_current_pause_stops_the_clock():
     for name, seconds_used in (("9x9-stone-removal-vacation", 0), ("fischer-stale-pause-resigned", 10)):
         data = capture(name)
         game, start = snapshot(data), max(data["clock"]["last_move"], data["clock"]["paused_since"])
-        before, after = (game.clock(game.clock_runs_for, start + ms).until_loss for ms in (0, 10_000))
+        before, after = (game.clock.left(game.clock.runs_for, start + ms).until_loss for ms in (0, 10_000))
         assert before - after == pytest.approx(seconds_used)
 
 
 def test_simple_time_ignores_the_bare_numbers():
     data = capture("9x9-simple-resigned")
     game = snapshot(data)
-    clock = game.clock(game.clock_runs_for, data["clock"]["last_move"] + 2000)
+    clock = game.clock.left(game.clock.runs_for, data["clock"]["last_move"] + 2000)
     assert clock.until_loss == data["time_control"]["per_move"] - 2
 
 

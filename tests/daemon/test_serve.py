@@ -1,98 +1,212 @@
 """`gobot serve` as a process, against the stand-in server."""
 
 import asyncio
-import contextlib
 import json
-import os
+import resource
+import shutil
 import signal
+import socket
 
-import yaml
+import psutil
+import pytest
 
-from tests.support.ogs_server import API_KEY, BOT_ID, BOT_NAME, OgsServer, until
-from tests.support.peers import gnugo_command, katago_net
-from tests.support.processes import GOBOT, one_line_error, run_gobot
+from tests.support.daemons import Daemon, running
+from tests.support.ogs_bot import BY_POST, assert_counted, scenario
+from tests.support.ogs_server import API_KEY, BOT_ID, OgsServer, until
+from tests.support.peers import ROOT, gnugo_command, katago_net
+from tests.support.processes import faulty_engine, one_line_error, run_gobot
+
+SMALL = {"accept": {"board_sizes": [5, 9], "max_games_per_player": 5}}
 
 
-@contextlib.asynccontextmanager
-async def daemon(server, folder, agent, *arguments, key=API_KEY):
-    config, log = folder / "gobot.yaml", folder / "log"
-    ogs = {"server": server.url, "username": BOT_NAME, "min_move_seconds": 0}
-    config.write_text(yaml.safe_dump({"agent": agent, "ogs": ogs}))
-    environment = os.environ | {"GOBOT_OGS_API_KEY": key, "GOBOT_LOG_LEVEL": "debug"}
-    with log.open("w") as file:
-        process = await asyncio.create_subprocess_exec(
-            *GOBOT, "serve", "-c", config, *arguments, env=environment, stdout=file, stderr=file
+async def play_on(game):
+    game.human_seconds = 0.002
+    if game.to_move != game.bot_color:
+        game.human_move()
+    await assert_counted(game)
+
+
+@scenario
+async def test_a_network_plays_through_reloads_of_its_checkpoint_and_config(tmp_path):
+    model = tmp_path / "model"
+    shutil.copy(katago_net("b6"), model)
+    agent, ogs = {"model": "model", "visits": 8, "precision": "float32"}, {"accept": {"board_sizes": [9]}}
+    async with OgsServer() as server, running(server, tmp_path, agent=agent, ogs=ogs, time={"ponder": True}) as daemon:
+        game = server.challenge(9, human_seconds=0.2, human_moves=25)
+        await until(lambda: len(game.moves) > 2)
+        game.emit("error", f"bad request from {API_KEY}")
+        model.write_bytes(b"half a checkpoint")
+        daemon.process.send_signal(signal.SIGHUP)
+        await until(lambda: "The old settings stay in force" in daemon.log)
+        game.human_seconds = None
+        shutil.copy(ROOT / "gobot" / "nets" / "builtin" / "model.npz", model)
+        daemon.process.send_signal(signal.SIGHUP)
+        await until(lambda: daemon.log.count("The agent is ready") == 2, 200)
+        daemon.config_file.write_text("state_dir: state\nogs: {min_move_second: 1}")
+        assert "min_move_seconds" in one_line_error(await daemon.run("reload"))
+        daemon.configure(agent=agent, ogs=ogs | {"hidden": True})
+        await daemon.ask("reload")
+        await until(lambda: server.sent("bot/config")[-1]["hidden"])
+        await play_on(game)
+        daemon.process.terminate()
+        assert await daemon.process.wait() == 0
+        assert (game.result["winner"], server.counts["authenticate"]) == (BOT_ID, 1)
+        assert daemon.log.count("The agent is ready") == 2
+        assert "random move" not in daemon.log
+        assert API_KEY not in daemon.log + json.dumps([each for each in server.frames if each[0] != "authenticate"])
+
+
+@scenario
+async def test_wraps_another_engine_and_outlives_its_death(tmp_path):
+    engine = gnugo_command("--level", "1", "--capture-all-dead", "--chinese-rules")
+    async with OgsServer() as server, running(server, tmp_path, "--", *engine) as daemon:
+        game = server.challenge(9, human_moves=20)
+        await until(lambda: len(game.moves) > 5)
+        for child in psutil.Process(daemon.process.pid).children():
+            child.kill()
+        await assert_counted(game)
+        assert game.result["winner"] == BOT_ID
+        assert "Restarting it" in daemon.log
+        assert "random move" not in daemon.log
+
+
+@scenario
+async def test_second_agents_open_and_end_the_game_and_an_engine_is_heard(tmp_path):
+    config = {
+        "agent": {"kind": "gtp", "command": faulty_engine(tmp_path / "main", "chatty")},
+        "opening_agent": {"kind": "gtp", "command": faulty_engine(tmp_path / "opening"), "moves": 4},
+        "ending_agent": {"kind": "gtp", "command": faulty_engine(tmp_path / "ending", "resign"), "after": 0.1},
+    }
+    async with OgsServer() as server, running(server, tmp_path, **config):
+        game = server.challenge(9, "b")
+        await game.finished.wait()
+    asked = {name: (tmp_path / name).read_text().count("genmove") for name in ("opening", "main", "ending")}
+    assert (game.result["outcome"], len(game.moves)) == ("Resignation", 14)
+    assert asked == {"opening": 2, "main": 5, "ending": 3}
+    assert {("malkovich", "I like it here"), ("main", "Your turn")} <= {(c["type"], c["body"]) for c in game.chat}
+
+
+@scenario
+async def test_sigterm_drains_and_the_next_start_takes_up_correspondence(tmp_path):
+    async with OgsServer() as server, running(server, tmp_path, ogs=SMALL) as daemon:
+        live = server.challenge(5, "b", human_seconds=None)
+        by_post, abandoned = (server.challenge(5, "b", BY_POST, human_seconds=None) for _ in range(2))
+        await until(lambda: live.moves and by_post.moves and abandoned.moves)
+        daemon.process.terminate()
+        await until(lambda: server.sent("bot/config")[-1]["decline_new_challenges"])
+        late = server.challenge(5)
+        await until(lambda: late.id in server.declined)
+        assert server.declined[late.id]["rejection_code"] == "not_accepting_new_challenges"
+        await play_on(live)
+        assert await daemon.process.wait() == 0
+        assert (by_post.phase, live.chat[-1]["body"]) == ("play", "Thank you for playing.")
+
+        abandoned.finish("b", "Timeout")
+        by_post.human_move()
+        await daemon.start()
+        await play_on(by_post)
+        stuck = server.challenge(5, "b", human_seconds=None)
+        await until(lambda: stuck.moves)
+        daemon.process.terminate()
+        await until(lambda: daemon.log.count("A second signal") == 2)
+        daemon.process.terminate()
+        assert await daemon.process.wait() == 0
+        results = {int(game["id"]): game["result"] for game in await daemon.games()}
+        assert (set(results), results[abandoned.id]) == ({live.id, by_post.id, abandoned.id}, "B+T")
+        assert len(by_post.chat) == 2
+
+
+@scenario
+async def test_kill_9_and_a_full_disk_in_the_middle_of_games(tmp_path):
+    ogs = SMALL | {"min_move_seconds": 0.01}
+    async with OgsServer() as server, running(server, tmp_path, ogs=ogs) as daemon:
+        first = server.challenge(9, time_control={"system": "absolute", "total_time": 200})
+        await until(lambda: len(first.moves) > 6)
+        await daemon.kill()
+        await daemon.start()
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        await assert_counted(first)
+        second = server.challenge(5)
+        await assert_counted(second)
+        assert "records wait to be written" in await daemon.ask("status")
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        daemon.process.terminate()
+        assert await daemon.process.wait() == 0
+        assert [game["moves"] for game in await daemon.games()] == [len(second.moves), len(first.moves)]
+        assert len(list(tmp_path.glob("state/games/ogs/*/*.sgf"))) == 2
+
+
+@scenario
+async def test_the_operators_commands(tmp_path):
+    deep = tmp_path / ("a-path-too-long-for-a-socket-" * 4)
+    deep.mkdir()
+    async with OgsServer() as server, running(server, deep, ogs=SMALL, web={"listen": "127.0.0.1:0"}) as daemon:
+        key = {"GOBOT_OGS_API_KEY": API_KEY}
+        assert "another gobot daemon is using" in one_line_error(await daemon.run("serve", env=key))
+        game = server.challenge(9, "b", human_seconds=None, user={"username": "=ann\x1b[2J"})
+        await until(lambda: game.moves)
+        await daemon.ask("pause")
+        refused = server.challenge(5)
+        await until(lambda: refused.id in server.declined)
+        status = await daemon.ask("status")
+        assert all(
+            part in status for part in ("is paused", "OGS: connected (mybot)", f"{game.id}  =ann?[2J", "not taking")
         )
-    try:
-        yield process, log
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
-        await process.wait()
+        await daemon.ask("resume")
+        assert "no game '7'" in one_line_error(await daemon.run("resign", 7))
+        await daemon.ask("resign", game.id)
+        assert game.result == {"winner": game.user["id"], "outcome": "Resignation"}
+
+        server.add_bot(7, "OtherBot")
+        server.emit("active-bots", server.bots)
+        assert "OtherBot accepted" in await daemon.ask("challenge", "otherbot", "--size", 5)
+        await assert_counted(server.offers[0]["played"])
+        assert "ok   ogs      Logged in" in (await daemon.run("check", env=key)).stdout
+        assert json.loads(await daemon.ask("status", "--json"))["games"] == []
+
+        assert ",'=ann" in await daemon.ask("games", "--format", "csv")
+        assert "OtherBot" in await daemon.ask("games", "--by-opponent")
+        await daemon.ask("games", "--export", tmp_path / "out")
+        assert (tmp_path / "out" / f"ogs-{game.id}.sgf").read_text() == await daemon.ask("games", "--sgf", 1)
+        await daemon.kill()
+        assert (await daemon.run("status")).returncode == 3
 
 
-def play_and_stop(folder, agent, *arguments, **terms):
-    async def play():
-        async with OgsServer() as server, daemon(server, folder, agent, *arguments) as (process, log):
-            await until(lambda: server.counts["bot/config"], 200)
-            game = server.challenge(**terms)
-            await until(lambda: game.id in server.watched)
-            game.emit("error", f"bad request from {API_KEY}")
-            await game.finished.wait()
-            await until(lambda: game.result["outcome"] in log.read_text())
-            process.send_signal(signal.SIGTERM)
-            assert await process.wait() == 0
-            return server, game, log.read_text()
-
-    server, game, log = asyncio.run(play())
-    assert game.faults == []
-    assert game.result["winner"] == BOT_ID
-    assert game.result["outcome"].endswith(" points")
-    assert API_KEY not in log + json.dumps([frame for frame in server.frames if frame[0] != "authenticate"])
-    assert "Traceback" not in log
-    assert "random move" not in log
-    return log
-
-
-def test_plays_19x19_to_a_count_with_a_katago_network(tmp_path):
-    agent = {"kind": "cnn-mcts", "model": str(katago_net("b6")), "visits": 8}
-    log = play_and_stop(tmp_path, agent, size=19, human_moves=120)
-    assert "This happens once" not in log.partition("Logged in")[2]
+@scenario
+async def test_speaks_to_systemd_and_reads_its_credential(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("s")
+    (folder / "ogs-api-key").write_text(API_KEY + "\n")
+    heard = []
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(folder / "notify"))
+        asyncio.get_running_loop().add_reader(systemd, lambda: heard.extend(systemd.recv(4096).decode().splitlines()))
+        env = {"NOTIFY_SOCKET": str(folder / "notify"), "WATCHDOG_USEC": "300000"}
+        env |= {"CREDENTIALS_DIRECTORY": str(folder), "GOBOT_OGS_API_KEY": ""}
+        async with OgsServer() as server, running(server, folder, env=env, log_file="own.log") as daemon:
+            await until(lambda: "STATUS=accepting, ogs connected, 0 games" in heard)
+            ready = heard.index("READY=1")
+            assert any(line.startswith("EXTEND_TIMEOUT_USEC=") for line in heard[:ready])
+            assert "WATCHDOG=1" in heard[ready:]
+            server.key = "a-new-key"
+            (folder / "ogs-api-key").write_text("a-wrong-key")
+            assert "refused the login" in one_line_error(await daemon.run("reload"))
+            (folder / "ogs-api-key").write_text(server.key)
+            await daemon.ask("reload")
+            await assert_counted(server.challenge(9, human_moves=3))
+            daemon.process.terminate()
+            assert await daemon.process.wait() == 0
+            await until(lambda: "STOPPING=1" in heard)
+            assert "Logged in" in (folder / "own.log").read_text()
 
 
-def test_plays_with_the_bundled_network_by_default(tmp_path):
-    play_and_stop(tmp_path, {"visits": 8}, bot_color="b")
-
-
-def test_wraps_another_engine(tmp_path):
-    play_and_stop(tmp_path, {}, "--", *gnugo_command("--level", "1", "--capture-all-dead", "--chinese-rules"))
-
-
-def test_a_signal_in_the_middle_of_a_search_is_a_clean_exit(tmp_path):
-    async def stop_mid_search():
-        async with OgsServer() as server, daemon(server, tmp_path, {}) as (process, _):
-            await until(lambda: server.counts["bot/config"], 200)
-            server.challenge(19)
-            await until(lambda: server.counts["game/connect"])
-            await asyncio.sleep(0.3)
-            process.send_signal(signal.SIGTERM)
-            return await process.wait()
-
-    assert [asyncio.run(stop_mid_search()) for _ in range(5)] == [0] * 5
-
-
-def test_a_refused_key_ends_the_process(tmp_path):
-    async def log_in():
-        async with (
-            OgsServer() as server,
-            daemon(server, tmp_path, {"kind": "random"}, key="wrong-key") as (process, log),
-        ):
-            return await process.wait(), log.read_text(), server.counts["authenticate"]
-
-    status, log, logins = asyncio.run(log_in())
-    assert (status, logins) == (77, 1)
-    assert log.splitlines()[-1] == "gobot: OGS refused the login of mybot: check ogs.username and the API key"
-    assert "wrong-key" not in log
+@pytest.mark.parametrize("command", ["serve", "check"])
+@scenario
+async def test_a_refused_key_has_a_status_of_its_own(tmp_path, command):
+    async with OgsServer() as server:
+        done = await Daemon(server, tmp_path, {}).run(command, env={"GOBOT_OGS_API_KEY": "wrong-key"})
+    assert (done.returncode, server.counts["authenticate"]) == (77, 1)
+    assert done.stderr.endswith("gobot: OGS refused the login of mybot: check ogs.username and the API key\n")
+    assert "wrong-key" not in done.stdout + done.stderr
 
 
 def test_a_name_without_a_key_is_an_error(tmp_path):

@@ -29,6 +29,9 @@ for line in sys.stdin:
                 sys.exit("out of memory")
             time.sleep({"hang": 1000, "slow": 3}.get(fault, 0))
             reply = taken[-1] if fault == "illegal" else "banana" if fault == "gibberish" else reply
+        if fault == "chatty":
+            print("MALKOVICH: I like it here\nDISCUSSION: Your turn", file=sys.stderr, flush=True)
+        reply = "resign" if fault == "resign" else reply
         taken.append(reply)
     print(f"= {reply}\r\n\r", flush=True)
     if command == "quit":

@@ -1,379 +1,317 @@
-"""A stand-in for online-go.com on loopback. It referees moves and clocks with sgfmill, and shares no code with gobot.
+"""A stand-in for online-go.com on loopback, with a switch for each way in which a server can fail.
 
-Its `gamedata` has the shape of captured games. Notifications, `active_game` and Canadian and absolute clocks are
-synthetic: built from descriptions of the protocol.
+Its `gamedata` has the shape of captured games. Notifications, `active_game`, `active-bots`, pauses, forks, and Canadian
+and absolute clocks are synthetic: built from descriptions of the protocol.
 """
 
 import asyncio
+import contextlib
 import itertools
 import json
-import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict, deque
 
+import socketio
 from aiohttp import WSMsgType, web
-from sgfmill import boards
 
-BOT_ID, HUMAN_ID = 102, 101
-BOT_NAME, API_KEY = "mybot", "5ecret-key-0f-the-b0t"
-FISCHER = {"system": "fischer", "initial_time": 60, "time_increment": 5, "max_time": 120}
-CLOCK_SKEW_MS = 3_600_000
-"""The server's clock is an hour ahead, so a bot that does not correct for drift misjudges its time."""
+from tests.support.ogs_game import BOT_ID, FISCHER, HUMAN_ID, Game, now
 
+__all__ = ["API_KEY", "BOT_ID", "BOT_NAME", "FISCHER", "HUMAN_ID", "TOKEN", "Game", "OgsServer", "until"]
 
-def now():
-    return time.time() * 1000 + CLOCK_SKEW_MS
+BOT_NAME, API_KEY, TOKEN = "mybot", "5ecret-key-0f-the-b0t", "0auth-t0ken-0f-the-b0t"
+_GAME_TERMS = ("height", "rules", "ranked", "user", "fork", "human_seconds")
 
 
-def opposite(color):
-    return "b" if color == "w" else "w"
-
-
-class Referee:
-    """Chinese rules with positional superko."""
-
-    def __init__(self, size):
-        self.board = boards.Board(size)
-        self.seen = {self._stones(self.board)}
-
-    @staticmethod
-    def _stones(board):
-        return frozenset(board.list_occupied_points())
-
-    def after(self, color, x, y):
-        """None if the move is illegal."""
-        if not (0 <= x < self.board.side and 0 <= y < self.board.side) or self.board.get(y, x):
-            return None
-        board = self.board.copy()
-        board.play(y, x, color)
-        return board if board.get(y, x) and self._stones(board) not in self.seen else None
-
-    def play(self, color, x, y):
-        if board := self.after(color, x, y):
-            self.board = board
-            self.seen.add(self._stones(board))
-        return board is not None
-
-    def random_move(self, color, rng):
-        side = self.board.side
-        for y, x in rng.sample(self.board.board_points, side * side):
-            near = [(y + dy, x + dx) for dy, dx in ((0, 1), (1, 0), (0, -1), (-1, 0))]
-            own_eye = all(self.board.get(*point) == color for point in near if 0 <= min(point) <= max(point) < side)
-            if not own_eye and self.after(color, x, y):
-                return x, y
-        return -1, -1
-
-
-class Game:
-    def __init__(self, server, game_id, size, bot_color, time_control, handicap, human_moves):
-        self.server, self.id, self.size, self.bot_color, self.handicap = server, game_id, size, bot_color, handicap
-        self.control = {
-            "speed": "live",
-            "pause_on_weekends": False,
-            "time_control": time_control["system"],
-        } | time_control
-        self.human_moves = human_moves
-        """The human passes after this many."""
-        self.referee, self.rng = Referee(size), random.Random(game_id)
-        self.moves, self.faults, self.removed = [], [], ""
-        self.phase, self.result, self.last_move, self.flag = "waiting", {}, now(), None
-        self.times = {color: self._first_time() for color in "bw"}
-        self.finished = asyncio.Event()
-
-    @property
-    def to_move(self):
-        placed = max(0, len(self.moves) - max(0, self.handicap - 1))
-        return "bw"[placed % 2]
-
-    def player_id(self, color):
-        return BOT_ID if color == self.bot_color else HUMAN_ID
-
-    def _first_time(self):
-        control = self.control
-        main = control.get("initial_time", control.get("main_time", control.get("total_time", 0)))
-        return {
-            "fischer": {"thinking_time": main, "skip_bonus": False},
-            "absolute": {"thinking_time": main},
-            "simple": {"thinking_time": 0},
-            "byoyomi": {
-                "thinking_time": main,
-                "periods": control.get("periods"),
-                "period_time": control.get("period_time"),
-            },
-            "canadian": {
-                "thinking_time": main,
-                "moves_left": control.get("stones_per_period"),
-                "block_time": control.get("period_time"),
-            },
-        }[control["system"]]
-
-    def seconds_left(self):
-        left = self.times[self.to_move]
-        overtime = left.get("periods", 0) * left.get("period_time", 0) + left.get("block_time", 0)
-        return left["thinking_time"] + overtime + self.control.get("per_move", 0)
-
-    def _charge(self, seconds):
-        left, control = self.times[self.to_move], self.control
-        overrun = max(0, seconds - left["thinking_time"])
-        left["thinking_time"] = max(0, left["thinking_time"] - seconds)
-        if control["system"] == "fischer":
-            left["thinking_time"] = min(control["max_time"], left["thinking_time"] + control["time_increment"])
-        elif control["system"] == "byoyomi":
-            left["periods"] -= int(overrun // control["period_time"])
-        elif control["system"] == "canadian" and overrun:
-            left["block_time"], left["moves_left"] = left["block_time"] - overrun, left["moves_left"] - 1
-            if not left["moves_left"]:
-                left["block_time"], left["moves_left"] = control["period_time"], control["stones_per_period"]
-
-    def clock(self):
-        simple = self.control["system"] == "simple"
-        return {
-            "game_id": self.id,
-            "current_player": self.player_id(self.to_move),
-            "black_player_id": self.player_id("b"),
-            "white_player_id": self.player_id("w"),
-            "title": f"Game {self.id}",
-            "last_move": round(self.last_move),
-            "expiration": round(self.last_move + 1000 * self.seconds_left()),
-            "black_time": round(now()) if simple else self.times["b"],
-            "white_time": 0 if simple else self.times["w"],
-        }
-
-    def gamedata(self):
-        players = {
-            name: {"username": f"player{self.player_id(name[0])}", "rank": 25.5, "professional": False}
-            | {"id": self.player_id(name[0])}
-            for name in ("black", "white")
-        }
-        off = "private pause_on_weekends ranked disable_analysis allow_self_capture automatic_stone_removal "
-        off += "aga_handicap_scoring allow_ko allow_superko score_prisoners white_must_pass_last strict_seki_mode "
-        off += "opponent_plays_first_after_resume original_disable_analysis"
-        on = "free_handicap_placement score_territory score_territory_in_seki score_stones score_handicap score_passes"
-        return {
-            **dict.fromkeys(off.split(), False),
-            **dict.fromkeys(on.split(), True),
-            "white_player_id": self.player_id("w"),
-            "black_player_id": self.player_id("b"),
-            "game_id": self.id,
-            "game_name": f"Game {self.id}",
-            "players": players,
-            "handicap": self.handicap,
-            "komi": 7.5,
-            "width": self.size,
-            "height": self.size,
-            "rules": "chinese",
-            "time_control": self.control,
-            "phase": self.phase,
-            "initial_player": "black",
-            "moves": self.moves,
-            "superko_algorithm": "csk",
-            "initial_state": {"black": "", "white": ""},
-            "start_time": 1594268000,
-            "clock": self.clock(),
-            "auto_score": True,
-            **self.result,
-        }
-
-    def summary(self):
-        return {"id": self.id, "phase": self.phase, "player_to_move": self.player_id(self.to_move), "paused": 0}
-
-    def start(self):
-        self.phase, self.last_move = "play", now()
-        self.server.emit("active_game", self.summary())
-        self._await_move()
-
-    def _await_move(self):
-        loop = asyncio.get_running_loop()
-        if self.to_move == self.bot_color:
-            self.flag = loop.call_later(self.seconds_left(), self.fault, "Timeout")
-        else:
-            self.flag = loop.call_later(0.002, self._human_move)
-
-    def _human_move(self):
-        tired = len(self.moves) >= 2 * self.human_moves
-        self._play(*((-1, -1) if tired else self.referee.random_move(self.to_move, self.rng)))
-
-    def bot_move(self, text):
-        if self.phase != "play" or self.to_move != self.bot_color:
-            self.faults.append(f"{text} out of turn")
-        elif not self._play(*((-1, -1) if text == ".." else (ord(letter) - ord("a") for letter in text))):
-            self.fault(f"illegal move {text}")
-
-    def _play(self, x, y):
-        placing = len(self.moves) < self.handicap > 1
-        if (placing and x < 0) or (x >= 0 and not self.referee.play(self.to_move, x, y)):
-            return False
-        self.flag.cancel()
-        taken = now() - self.last_move
-        self._charge(taken / 1000)
-        self.last_move = now()
-        self.moves.append([x, y, round(taken)])
-        events = [
-            ("clock", self.clock()),
-            ("move", {"game_id": self.id, "move_number": len(self.moves), "move": self.moves[-1]}),
-        ]
-        for kind, data in events if self.server.clock_first else reversed(events):
-            self.emit(kind, data)
-        if len(self.moves) > 1 and self.moves[-1][0] == self.moves[-2][0] == -1:
-            self.phase = "stone removal"
-            self.emit("phase", self.phase)
-            if self.server.auto_score:
-                self.score("")
-        else:
-            self._await_move()
-        return True
-
-    def score(self, dead):
-        self.removed, board = dead, self.referee.board.copy()
-        board.apply_setup(
-            [], [], [(ord(y) - ord("a"), ord(x) - ord("a")) for x, y in zip(dead[::2], dead[1::2], strict=True)]
-        )
-        margin = board.area_score() - 7.5 - self.handicap
-        self.finish("b" if margin > 0 else "w", f"{abs(margin)} points")
-
-    def fault(self, what):
-        self.faults.append(what)
-        self.finish(opposite(self.bot_color), what)
-
-    def finish(self, winner, outcome):
-        self.flag.cancel()
-        self.phase, self.result = "finished", {"winner": self.player_id(winner), "outcome": outcome}
-        self.server.emit("active_game", self.summary())
-        self.emit("gamedata", self.gamedata())
-        self.finished.set()
-
-    def emit(self, kind, data):
-        if self.id in self.server.watched and not self.server.lose(kind, data):
-            self.server.emit(f"game/{self.id}/{kind}", data)
+class Client:
+    def __init__(self, transport, send):
+        self.transport, self.send = transport, send
+        self.logged_in = self.silent = False
+        self.watched = set()
+        self.outbox = asyncio.Queue()
 
 
 class OgsServer:
     def __init__(self):
-        self.games, self.declined, self.frames = {}, {}, []
-        self.watched, self.counts = set(), Counter()
+        self.games, self.declined, self.frames, self.counts = {}, {}, [], Counter()
+        self.clients, self.key, self.keeps_frames = [], API_KEY, True
         self.auto_score = self.clock_first = True
-        self.login_errors = self.accept_errors = 0
-        self.silent = False
-        """As on a half-open socket. It lasts until the next connection."""
+        self.end_signals = ("active_game", "gamedata")
         self.on_login = lambda: None
-        self.lose = lambda kind, data: False
-        self._ids = itertools.count(1001)
-        self._socket = self._outbox = None
+        self.on_bot_accepts = Game.score
+        self.login_errors, self.lag = 0, 0
+        self.rest_faults = defaultdict(deque)
+        """By call: the replies to give in place of the real ones, as a status or as (status, text)."""
+        self.delays = lambda kind, data: [0]
+        """When to deliver a game's event, in seconds: none to lose it, several to repeat it."""
+        self.ignores = lambda command, data: False
+        self.bots, self.bots_go_to, self.offers, self.offer_credential = {}, "all", [], "key"
+        self.on_offer = self.accept_offer
+        self._ids, self._port, self._site = itertools.count(1001), 0, None
 
     async def __aenter__(self):
         app = web.Application()
-        app.router.add_get("/", self._connection)
-        app.router.add_post("/api/v1/me/challenges/{id}/accept", self._accept)
-        app.router.add_post("/api/v1/me/challenges/{id}", self._decline)
-        self._runner = web.AppRunner(app, shutdown_timeout=0.1)
+        app.router.add_get("/", self._plain_connection)
+        for method, path, call in (
+            ("POST", "me/challenges/{id}/accept", self._accept),
+            ("POST", "me/challenges/{id}", self._decline),
+            ("DELETE", "me/challenges/{id}", self._withdraw),
+            ("POST", "me/friends/invitations", self._befriend),
+            ("POST", "players/{id}/challenge", self._offer),
+            ("GET", "players/", self._players),
+            ("GET", "games/{id}/", self._game),
+        ):
+            app.router.add_route(method, f"/api/v1/{path}", self._unless_faulty(call))
+        self._attach_socketio(app)
+        self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        await self.come_up()
+        self.url = f"http://127.0.0.1:{self._port}"
         return self
 
     async def __aexit__(self, *_):
+        self.drop()
         await self._runner.cleanup()
 
-    def challenge(self, size=9, bot_color="w", time_control=FISCHER, handicap=0, human_moves=1000, **changes):
+    async def go_down(self):
+        await self._site.stop()
+        self.drop()
+
+    async def come_up(self):
+        self._site = web.TCPSite(self._runner, "127.0.0.1", self._port)
+        await self._site.start()
+        self._port = self._runner.addresses[0][1]
+
+    def drop(self):
+        for client in self.clients:
+            client.transport.abort()
+        self.clients = []
+
+    def go_silent(self):
+        """As on a half-open socket: those that are open now hear nothing more, and are not heard."""
+        for client in self.clients:
+            client.silent = True
+            client.transport.pause_reading()
+
+    @property
+    def watched(self):
+        return {game_id for client in self.clients for game_id in client.watched}
+
+    def sent(self, command):
+        return [frame[1] for frame in self.frames if frame[0] == command]
+
+    def new_game(self, *terms, **named):
         game_id = next(self._ids)
-        game = self.games[game_id] = Game(self, game_id, size, bot_color, time_control, handicap, human_moves)
-        notification = {
-            "id": f"notification-{game_id}",
-            "type": "challenge",
+        game = self.games[game_id] = Game(self, game_id, *terms, **named)
+        return game
+
+    def challenge(self, size=9, bot_color="w", time_control=FISCHER, handicap=0, human_moves=1000, **changes):
+        terms = {key: changes.pop(key) for key in _GAME_TERMS if key in changes}
+        game = self.new_game(size, bot_color, time_control, handicap, human_moves, **terms)
+        game.notification = {
             "player_id": BOT_ID,
-            "challenge_id": game_id + 5000,
-            "game_id": game_id,
-            "user": {"id": HUMAN_ID, "username": "player101", "ranking": 25.5, "professional": False},
-            "rules": "chinese",
-            "ranked": False,
-            "width": size,
-            "height": size,
+            "challenge_id": game.id + 5000,
+            "game_id": game.id,
+            "user": game.user,
+            "rules": game.rules,
+            "ranked": game.ranked,
+            "width": game.width,
+            "height": game.height,
             "handicap": handicap,
             "komi": None,
             "challenger_color": "black" if bot_color == "w" else "white",
             "time_control": game.control,
-        }
-        self.emit("notification", notification | changes)
+        } | changes
+        self.notify("challenge", **game.notification)
         return game
+
+    def notify(self, kind, **fields):
+        self.counts["notifications"] += 1
+        self.emit("notification", {"id": f"notification-{self.counts['notifications']}", "type": kind} | fields)
+
+    def add_bot(self, bot_id, name, ranking=25, **config):
+        self.bots[str(bot_id)] = {"id": bot_id, "username": name, "ranking": ranking, "config": config}
+
+    def accept_offer(self, offer, another_id=False):
+        terms, user = offer["game"], {key: self.bots[offer["to"]][key] for key in ("id", "username", "ranking")}
+        game_id = next(self._ids) if another_id else offer["game_id"]
+        control = terms["time_control_parameters"]
+        game = self.games[game_id] = Game(self, game_id, terms["width"], "b", control, user=user, rules=terms["rules"])
+        game.start().emit("gamedata", game.gamedata())
+        offer["played"] = game
+
+    def reject_offer(self, offer):
+        self.notify("gameOfferRejected", game_id=offer["game_id"], message="Not today.")
 
     def emit(self, *frame):
         self.emit_text(json.dumps(frame))
 
     def emit_text(self, text):
-        if self._outbox and not self.silent:
-            self._outbox.put_nowait(text)
+        for client in self.clients:
+            if client.logged_in:
+                self._post(client, text)
 
-    def drop(self):
-        self._socket.abort()
+    def emit_to_watchers(self, game_id, kind, data):
+        watchers = [client for client in self.clients if game_id in client.watched]
+        text = json.dumps([f"game/{game_id}/{kind}", data])
+        for delay, client in itertools.product(self.delays(kind, data) if watchers else (), watchers):
+            self._post(client, text, delay)
 
-    def sent(self, command):
-        return [frame[1] for frame in self.frames if frame[0] == command]
+    def _post(self, client, text, delay=0):
+        if delay:
+            asyncio.get_running_loop().call_later(delay, self._post, client, text)
+        elif not client.silent:
+            client.outbox.put_nowait((time.monotonic() + self.lag, text))
 
-    async def _connection(self, request):
+    def _connect(self, transport, send):
+        async def deliver():
+            with contextlib.suppress(ConnectionError):
+                while True:
+                    due, text = await client.outbox.get()
+                    if self.lag:
+                        await asyncio.sleep(due - time.monotonic())
+                    await send(text)
+
+        client = Client(transport, send)
+        client.delivery = asyncio.create_task(deliver())
+        self.clients.append(client)
+        self.counts["connections"] += 1
+        # The bot's own connection is its first.
+        if self.bots_go_to == "all" or (self.bots_go_to == "guests" and self.counts["connections"] > 1):
+            self._post(client, json.dumps(["active-bots", self.bots]))
+        return client
+
+    def _disconnect(self, client):
+        client.delivery.cancel()
+        self.clients = [each for each in self.clients if each is not client]
+
+    async def _plain_connection(self, request):
         socket = web.WebSocketResponse()
         await socket.prepare(request)
-        outbox = asyncio.Queue()
-        self._socket, self._outbox, self.watched, self.silent = request.transport, outbox, set(), False
+        client = self._connect(request.transport, socket.send_str)
 
-        async def deliver():
-            while True:
-                await socket.send_str(await outbox.get())
+        def hear(command, data=None, *request_id):
+            reply = self._hear(client, command, data)
+            if request_id and reply is not None:
+                self._post(client, json.dumps([*request_id, *reply]))
 
-        delivery = asyncio.create_task(deliver())
         try:
             async for message in socket:
-                if message.type is WSMsgType.TEXT and not self.silent:
-                    self.frames.append(json.loads(message.data))
-                    self._handle(*self.frames[-1])
+                if message.type is WSMsgType.TEXT and self.lag:
+                    asyncio.get_running_loop().call_later(self.lag, hear, *json.loads(message.data))
+                elif message.type is WSMsgType.TEXT:
+                    hear(*json.loads(message.data))
         finally:
-            delivery.cancel()
+            self._disconnect(client)
         return socket
 
-    def _handle(self, command, data, request_id=None):
+    def _attach_socketio(self, app):
+        server, clients = socketio.AsyncServer(async_mode="aiohttp", async_handlers=False), {}
+        server.attach(app)
+
+        def connect(sid, environ):
+            self.counts["socket.io"] += 1
+            transport = environ["aiohttp.request"].transport
+            clients[sid] = self._connect(transport, lambda text: server.emit(*json.loads(text), to=sid))
+
+        server.on("connect", connect)
+        server.on("disconnect", lambda sid, *_: self._disconnect(clients.pop(sid)))
+        server.on("*", lambda command, sid, data: self._hear(clients[sid], command, data))
+
+    def _hear(self, client, command, data):
+        """The reply's data and error, for a command that has one."""
+        if client not in self.clients or client.silent or self.ignores(command, data):
+            return None
         self.counts[command] += 1
+        if self.keeps_frames:
+            self.frames.append((command, data))
         game = self.games.get(data.get("game_id"))
-        match command:
-            case "authenticate":
-                if self.counts[command] <= self.login_errors:
-                    return self.emit(request_id, None, {"code": "internal", "message": "try later"})
-                if (data["bot_username"], data["bot_apikey"]) != (BOT_NAME, API_KEY):
-                    return self.emit(request_id)
-                for each in self.games.values():
-                    if each.phase != "waiting":
-                        self.emit("active_game", each.summary())
-                self.on_login()
-                self.emit(request_id, {"id": BOT_ID, "username": BOT_NAME})
-            case "net/ping":
-                self.emit("net/pong", {"client": data["client"], "server": now()})
-            case "game/connect":
-                self.watched.add(game.id)
-                game.emit("gamedata", game.gamedata())
-            case "game/disconnect":
-                self.watched.discard(game.id)
-            case "game/move":
-                game.bot_move(data["move"])
-            case "game/resign":
-                game.finish(opposite(game.bot_color), "Resignation")
-            case "game/removed_stones/accept":
-                game.score(data["stones"])
-        return None
+        match command.split("/", 1):
+            case ["authenticate"]:
+                return self._authenticate(client, data)
+            case ["net", "ping"]:
+                self._post(client, json.dumps(["net/pong", {"client": data["client"], "server": now()}]))
+            case ["game", "connect"]:
+                client.watched.add(data["game_id"])
+                if game and game.phase != "waiting":
+                    game.emit("gamedata", game.gamedata())
+            case ["game", "disconnect"]:
+                client.watched.discard(data["game_id"])
+            case ["game", rest] if game:
+                game.hear(rest, data)
+        return ()
+
+    def _authenticate(self, client, data):
+        if self.counts["authenticate"] <= self.login_errors:
+            return None, {"code": "internal", "message": "try later"}
+        if (data.get("bot_username", BOT_NAME), data["bot_apikey"]) != (BOT_NAME, self.key):
+            return ()
+        client.logged_in = True
+        for game in self.games.values():
+            if game.phase not in ("waiting", "finished"):
+                self._post(client, json.dumps(["active_game", game.summary()]))
+        self.on_login()
+        return ({"id": BOT_ID, "username": BOT_NAME},)
+
+    def _unless_faulty(self, call):
+        async def handle(request):
+            name = call.__name__.lstrip("_")
+            self.counts[name] += 1
+            if faults := self.rest_faults[name]:
+                fault = faults.popleft()
+                status, text = fault if isinstance(fault, tuple) else (fault, "<html>Trouble</html>")
+                return web.Response(status=status, text=text, content_type="text/html")
+            body = await (request.json() if request.content_type == "application/json" else request.post())
+            return web.json_response(call(request, body) or {})
+
+        return handle
+
+    def _check_key(self, body):
+        if body.get("apikey") != self.key or str(body.get("bot_id")) != str(BOT_ID):
+            raise web.HTTPForbidden
 
     def _challenged(self, request, body):
-        if body.get("apikey") != API_KEY or str(body.get("bot_id")) != str(BOT_ID):
-            raise web.HTTPForbidden
-        return self.games[int(request.match_info["id"]) - 5000]
+        self._check_key(body)
+        game = self.games[int(request.match_info["id"]) - 5000]
+        if game.phase != "waiting":
+            raise web.HTTPNotFound
+        return game
 
-    async def _accept(self, request):
-        self.counts["accept"] += 1
-        if self.counts["accept"] <= self.accept_errors:
-            raise web.HTTPTooManyRequests
-        self._challenged(request, await request.post()).start()
-        return web.json_response({})
+    def _accept(self, request, body):
+        self._challenged(request, body).start()
 
-    async def _decline(self, request):
-        body = await request.json()
+    def _decline(self, request, body):
         self.declined[self._challenged(request, body).id] = body["rejection_details"]
-        return web.json_response({})
+
+    def _befriend(self, request, body):
+        self._check_key(body)
+
+    def _check_offer_credential(self, request, body):
+        if self.offer_credential == "key":
+            self._check_key(body)
+        elif request.headers.get("Authorization") != f"Bearer {TOKEN}":
+            raise web.HTTPUnauthorized
+
+    def _offer(self, request, body):
+        self._check_offer_credential(request, body)
+        game_id = next(self._ids)
+        offer = body | {"to": request.match_info["id"], "game_id": game_id, "id": game_id + 5000}
+        self.offers.append(offer)
+        asyncio.get_running_loop().call_later(0.05, self.on_offer, offer)
+        return {"challenge": offer["id"], "game": game_id if game_id % 2 else {"id": game_id}, "uuid": "u"}
+
+    def _withdraw(self, request, body):
+        self._check_offer_credential(request, body)
+        next(offer for offer in self.offers if str(offer["id"]) == request.match_info["id"])["withdrawn"] = True
+
+    def _players(self, request, body):
+        named = [bot for bot in self.bots.values() if bot["username"].lower() == request.query["username"].lower()]
+        return {"results": [{"id": bot["id"], "username": bot["username"], "ui_class": "bot"} for bot in named]}
+
+    def _game(self, request, body):
+        game = self.games.get(int(request.match_info["id"]))
+        if game is None or game.phase == "waiting":
+            raise web.HTTPNotFound
+        return {"id": game.id, "gamedata": game.gamedata()}
 
 
 async def until(condition, seconds=60):

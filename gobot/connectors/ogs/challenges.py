@@ -1,89 +1,141 @@
-"""Which challenges to take, and how that is advertised."""
+"""Which challenges to take, and what to tell the player who is refused."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gobot.connectors.ogs.messages import Challenge, TimeControlMessage
-from gobot.connectors.ogs.settings import SPEEDS, AcceptSettings, OgsSettings
+from gobot.connectors.ogs.clocks import PARTS, seconds_per_move, speed_of
+from gobot.connectors.ogs.filters import AcceptSettings, Speed
+from gobot.connectors.ogs.messages import Challenge
+from gobot.connectors.ogs.settings import OgsSettings
 from gobot.engine.values import MAX_SIDE, MIN_SIDE
 from gobot.scheduler.ranks import rank_number
 
-_ANY_TIME = [0, 365 * 24 * 3600]
-_ANY_CLOCK = {
-    "simple": {"per_move_time_range": _ANY_TIME},
-    "byoyomi": {"main_time_range": _ANY_TIME, "period_time_range": _ANY_TIME, "periods_range": [1, 300]},
-    "fischer": {"initial_time_range": _ANY_TIME, "max_time_range": _ANY_TIME, "time_increment_range": _ANY_TIME},
-}
+_MOST_AUTOMATIC_HANDICAP = 9
+_EVEN_KOMI = {"japanese": 6.5, "korean": 6.5, "nz": 7.0}
 
 
 class Decline(NamedTuple):
     code: str
-    """OGS's clients translate the codes that they know, and show the message for others."""
+    """OGS's clients translate the codes that they know, with the details, and show the message for others."""
     message: str
+    details: Mapping[str, Any] = {}
 
 
 class Slot(NamedTuple):
     """A game's place under the limits."""
 
-    speed: str
+    speed: Speed
     opponent_id: int
 
 
-def speed_of(time_control: TimeControlMessage) -> str:
-    return time_control.speed if time_control.speed in SPEEDS else "live"
+def not_accepting(message: str = "I am not taking new games just now. Please try again later.") -> Decline:
+    return Decline("not_accepting_new_challenges", message)
 
 
-def objection(challenge: Challenge, accept: AcceptSettings, taken: Collection[Slot]) -> Decline | None:
-    sides, speed = (challenge.width, challenge.height), speed_of(challenge.time_control)
+def describe(challenge: Challenge) -> str:
+    size, control = f"{challenge.width}x{challenge.height}", challenge.time_control
+    return f"{size} {speed_of(control)} {control.system}, {'ranked' if challenge.ranked else 'unranked'}"
+
+
+def rank_is_within(rank: float, span: tuple[str, str]) -> bool:
+    return rank_number(span[0]) <= min(max(math.floor(rank), 0), rank_number("9p")) <= rank_number(span[1])
+
+
+def objection(challenge: Challenge, settings: OgsSettings, taken: Collection[Slot], games_today: int) -> Decline | None:
+    """The first reason to refuse. `games_today` are those that the challenger has begun in the last 24 hours."""
+    accept, sides = settings.accept, (challenge.width, challenge.height)
+    if challenge.user.is_among(accept.block):
+        return Decline("blacklisted", "My operator does not let me play you. Please choose another bot.")
     if challenge.rengo:
-        return Decline("rengo_not_allowed", "I do not play rengo.")
-    if accept.board_sizes is None:
-        if not MIN_SIDE <= min(sides) <= max(sides) <= MAX_SIDE:
-            return Decline("board_size_not_allowed", f"I play boards with sides from {MIN_SIDE} to {MAX_SIDE}.")
-    elif challenge.width != challenge.height or challenge.width not in accept.board_sizes:
-        code = "board_size_not_allowed" if challenge.width == challenge.height else "board_size_not_square"
-        return Decline(code, f"I play {', '.join(f'{side}x{side}' for side in accept.board_sizes)}.")
-    if challenge.time_control.system not in accept.time_systems:
-        return Decline(
-            "time_control_system_not_allowed", f"I play with these clocks: {', '.join(accept.time_systems)}."
-        )
-    weakest, strongest = map(rank_number, accept.ranks)
-    rank = challenge.user.rank
-    if rank is not None and not weakest <= min(max(math.floor(rank), 0), rank_number("9p")) <= strongest:
-        return Decline("player_rank_out_of_range", "I play opponents from {} to {}.".format(*accept.ranks))
-    most = getattr(accept.max_games, speed)
-    if most == 0:
-        return Decline(f"{speed}_not_allowed", f"I do not play {speed} games.")
-    if sum(slot.opponent_id == challenge.user.id for slot in taken) >= accept.max_games_per_player:
-        return Decline("too_many_games_for_player", "Please finish your other game with me first.")
-    if sum(slot.speed == speed for slot in taken) >= most:
-        return Decline(f"too_many_{speed}_games", f"I am playing all the {speed} games I can. Please try again later.")
-    return None
+        return Decline("rengo_not_allowed", "I do not play rengo. Please offer a game for two.")
+    if not MIN_SIDE <= min(sides) <= max(sides) <= MAX_SIDE:
+        return Decline("board_size_not_allowed", f"Please choose a board with sides from {MIN_SIDE} to {MAX_SIDE}.")
+    if challenge.handicap >= challenge.width * challenge.height:
+        return Decline("handicap_not_allowed", "That handicap does not fit on the board. Please choose a smaller one.")
+    if challenge.user.is_among(accept.allow):
+        return None
+    if not accept.enabled:
+        return not_accepting()
+    reasons = (
+        *_about_the_board(challenge, accept),
+        *_about_the_stakes(challenge, accept),
+        *_about_the_clock(challenge, settings),
+        *_about_the_limits(challenge, accept, taken, games_today),
+    )
+    return reasons[0] if reasons else None
 
 
-def advertisement(settings: OgsSettings, bot_id: int) -> dict[str, Any]:
-    """The `bot/config` message, which OGS relays to other users. It is built key by key so that nothing else leaks."""
-    accept = settings.accept
-    clocks = {system: ranges for system, ranges in _ANY_CLOCK.items() if system in accept.time_systems}
-    return {
-        "_config_version": 2,
-        "hidden": False,
-        "bot_id": bot_id,
-        "username": settings.username,
-        "allowed_time_control_systems": list(clocks),
-        "allowed_board_sizes": "all" if accept.board_sizes is None else list(accept.board_sizes),
-        **{
-            f"allowed_{speed}_settings": {"concurrent_games": most, **clocks} if most else None
-            for speed, most in accept.max_games
-        },
-        "allow_ranked": True,
-        "allow_unranked": True,
-        "allowed_rank_range": list(accept.ranks),
-        "allow_ranked_handicap": True,
-        "allow_unranked_handicap": True,
-        "allowed_komi_range": [-999, 999],
-        "decline_new_challenges": False,
-        "min_move_time": round(1000 * settings.min_move_seconds),
-        "max_games_per_player": accept.max_games_per_player,
-    }
+def _about_the_board(challenge: Challenge, accept: AcceptSettings) -> Iterator[Decline]:
+    width, height, sizes = challenge.width, challenge.height, accept.board_sizes
+    if not sizes.allows(width, height):
+        code, details = "board_size_not_allowed", {"width": width, "height": height}
+        if sizes.squares is None:
+            boards = "boards {} to {} wide and {} to {} high".format(*sizes.widths, *sizes.heights)
+        else:
+            code = code if width == height else "board_size_not_square"
+            boards = ", ".join(f"{side}x{side}" for side in sizes.square_sides)
+        yield Decline(code, f"I play {boards}.", details)
+    rules = challenge.rules.lower()
+    if rules not in accept.rules:
+        yield Decline("rules_not_allowed", f"I play under these rules: {', '.join(accept.rules)}.")
+    komi = challenge.komi
+    if komi is None or challenge.handicap < 0:  # The server ignores a komi that comes with an automatic handicap.
+        komi = _EVEN_KOMI.get(rules, 7.5) % (1 if challenge.handicap > 0 else math.inf)
+    if not accept.komi[0] <= komi <= accept.komi[1]:
+        message = "Please choose a komi from {:g} to {:g}.".format(*accept.komi)
+        yield Decline("komi_out_of_range", message, {"allowed_komi_range": accept.komi})
+
+
+def _about_the_stakes(challenge: Challenge, accept: AcceptSettings) -> Iterator[Decline]:
+    kind, other = ("ranked", "unranked") if challenge.ranked else ("unranked", "ranked")
+    if not getattr(accept, kind):
+        yield Decline(f"{kind}_not_allowed", f"I play only {other} games.", {"ranked": challenge.ranked})
+    most = accept.max_handicap if getattr(accept, f"{kind}_handicap") else 0
+    stones = _MOST_AUTOMATIC_HANDICAP if challenge.handicap < 0 else challenge.handicap
+    if most is not None and stones > most:
+        wanted = f"a fixed handicap of at most {most}" if most else "no handicap"
+        yield Decline("handicap_not_allowed", f"Please choose {wanted} for {kind} games.", {"handicap": stones})
+    rank, exempt = challenge.user.rank, accept.any_rank_if_unranked and not challenge.ranked
+    if rank is not None and not exempt and not rank_is_within(rank, accept.ranks):
+        message = "I play opponents from {} to {}".format(*accept.ranks)
+        message += " in ranked games. Please offer an unranked one." if accept.any_rank_if_unranked else "."
+        yield Decline("player_rank_out_of_range", message, {"allowed_rank_range": accept.ranks})
+
+
+def _about_the_clock(challenge: Challenge, settings: OgsSettings) -> Iterator[Decline]:
+    accept, control, speed = settings.accept, challenge.time_control, speed_of(challenge.time_control)
+    if control.system not in accept.time_systems:
+        message = f"I play with these clocks: {', '.join(accept.time_systems)}."
+        yield Decline("time_control_system_not_allowed", message, {"time_control_system": control.system})
+    if not getattr(accept.max_games, speed):
+        others = ", ".join(name for name, most in accept.max_games if most)
+        yield Decline(f"{speed}_not_allowed", f"I do not play {speed} games{f', only {others}' if others else ''}.")
+    for name, (least, most) in settings.clock_ranges(speed, control.system).items():
+        part = PARTS[control.system][name]
+        value = getattr(control, part.wire)
+        if not least <= (math.inf if value is None else value) <= most:
+            unit = "" if name in ("periods", "stones") else " seconds"
+            message = f"In {speed} games, the {part.words} must be from {least:.10g} to {most:.10g}{unit}."
+            details_key = "per_move_time" if name == "per_move" else part.wire
+            yield Decline(part.code, message, {details_key: value, "range": [least, most]})
+    if seconds_per_move(control, challenge.width * challenge.height) < accept.least_move_seconds:
+        message = f"That clock is too fast. Please give me at least {accept.least_move_seconds:g} seconds a move."
+        yield Decline("per_move_time_out_of_range", message)
+
+
+def _about_the_limits(
+    challenge: Challenge, accept: AcceptSettings, taken: Collection[Slot], games_today: int
+) -> Iterator[Decline]:
+    playing, most = sum(slot.opponent_id == challenge.user.id for slot in taken), accept.max_games_per_player
+    if playing >= most:
+        details = {"games_being_played": playing, "max_games_per_player": most}
+        yield Decline("too_many_games_for_player", "Please finish your other game with me first.", details)
+    if (quota := accept.daily_games_per_player) and games_today >= quota:
+        message = f"I play each person at most {quota} times in 24 hours. Please come back tomorrow."
+        yield Decline("too_many_games_for_player", message, {"games_being_played": playing})
+    speed = speed_of(challenge.time_control)
+    playing, most = sum(slot.speed == speed for slot in taken), getattr(accept.max_games, speed)
+    if playing >= most:
+        message = f"I am playing all the {speed} games I can. Please try again later."
+        yield Decline(f"too_many_{speed}_games", message, {"count": playing, "allowed": most})

@@ -1,212 +1,161 @@
-"""Stays logged in to OGS, answers challenges, and routes events to their games."""
+"""OGS as a service of the daemon: it routes each event to the part that it concerns."""
 
 import asyncio
-import contextlib
-import random
 import re
-import time
-from collections.abc import Coroutine
 from typing import Any
 
-import aiohttp
 from loguru import logger
 from pydantic import SecretStr, ValidationError
 
-from gobot import __version__
-from gobot.connectors.ogs.challenges import Decline, Slot, advertisement, objection, speed_of
-from gobot.connectors.ogs.game import ANSWER_SECONDS, Game
-from gobot.connectors.ogs.link import MAX_FRAME_BYTES, Dropped, Link
-from gobot.connectors.ogs.messages import ActiveGame, Challenge, User
-from gobot.connectors.ogs.rest import Rest, RestFailure
-from gobot.connectors.ogs.settings import OgsSettings
+from gobot.connectors.ogs.advertisement import advertisement
+from gobot.connectors.ogs.challenger import Challenger
+from gobot.connectors.ogs.lobby import Lobby
+from gobot.connectors.ogs.matchmaking import Matchmaking
+from gobot.connectors.ogs.messages import ActiveGame, Challenge, GameId, OfferRejected, User
+from gobot.connectors.ogs.roster import Roster
+from gobot.connectors.ogs.session import Session, try_login
+from gobot.connectors.ogs.settings import KEY_VARIABLE, OfferSettings, OgsSettings
 from gobot.errors import GobotError
-from gobot.scheduler.seats import Scheduler
+from gobot.services.service import Host, Service
 
-_CONNECT_SECONDS, _POLL_SECONDS = 10.0, 0.02
-_FIRST_LOGIN_TRIES = 5
-_FIRST_DELAY, _LONGEST_DELAY, _STABLE_SECONDS = 0.1, 5.0, 30.0
 _GAME_EVENT = re.compile(r"game/([0-9]{1,18})/(.+)")
 _LAST_WORDS_SECONDS = 2.0
-"""A game's final `gamedata`, which says how it ended, can come after the `active_game` that says it has."""
+_RESIGNING_SECONDS = 10.0
 
 
-class LoginRefused(GobotError):
-    exit_status = 77
-    """EX_NOPERM, so that a supervisor can tell that restarting is useless."""
+class OgsConnector(Service[OgsSettings]):
+    def __init__(self, settings: OgsSettings, host: Host) -> None:
+        self._session = Session(settings, _key(settings), host)
+        self._roster = Roster(self._session)
+        self._lobby = Lobby(self._session, self._roster)
+        self._challenger = Challenger(self._session, self._roster)
+        self._matchmaking = Matchmaking(self._session, self._roster, self._challenger)
 
+    @classmethod
+    def validate(cls, settings: OgsSettings) -> None:
+        _key(settings)
+        settings.oauth_token()
 
-class OgsConnector:
-    def __init__(self, settings: OgsSettings, key: SecretStr, scheduler: Scheduler) -> None:
-        self._settings, self._key, self._scheduler = settings, key, scheduler
-        self._games: dict[int, Game] = {}
-        self._answering: dict[int, Slot | None] = {}
-        """Challenges by their game, each with its slot once it has one."""
-        self._failed_logins = 0
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._link: Link | None = None
-        self._bot_id = 0
-        self._early_events: list[tuple[str, Any]] = []
+    @classmethod
+    async def check(cls, settings: OgsSettings) -> str:
+        return f"Logged in to {settings.server} as {(await try_login(settings, _key(settings))).username}."
+
+    async def vet(self, settings: OgsSettings) -> None:
+        session = self._session
+        for key in ("server", "username"):
+            if getattr(settings, key) != getattr(session.settings, key):
+                raise GobotError(f"changing ogs.{key} takes a restart")
+        if (new_key := _key(settings)) != session.rest.key:
+            account = await try_login(settings, new_key)
+            if session.bot.id not in (0, account.id):
+                raise GobotError("changing to another account's API key takes a restart")
 
     async def run(self) -> None:
-        """Returns only by cancellation, or by raising LoginRefused."""
-        delay = _FIRST_DELAY
+        session = self._session
         try:
-            async with aiohttp.ClientSession(trust_env=True) as session:
-                while True:
-                    began = time.monotonic()
-                    try:
-                        await self._stay_connected(session)
-                    except (aiohttp.ClientError, OSError) as error:
-                        logger.warning("No connection to OGS: {}. Trying again.", str(error) or "it timed out")
-                    delay = (
-                        _FIRST_DELAY if time.monotonic() - began > _STABLE_SECONDS else min(2 * delay, _LONGEST_DELAY)
-                    )
-                    await asyncio.sleep(delay * random.uniform(0.5, 1))
+            await self._roster.recall()
+            session.spawn(self._matchmaking.run())
+            await session.stay_logged_in(self._on_event, self._on_connection_change)
         finally:
-            for game in self._games.values():
+            for game in self._roster.games.values():
                 game.leave()
+            for task in session.tasks:
+                task.cancel()
 
-    async def _stay_connected(self, session: aiohttp.ClientSession) -> None:
-        closing = aiohttp.ClientWSTimeout(ws_close=1.0)
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            socket = await session.ws_connect(self._settings.server, max_msg_size=MAX_FRAME_BYTES, timeout=closing)
-        link = Link(socket, self._on_event)
-        self._early_events = []
-        # Not a TaskGroup, which forgets a cancellation that arrives together with a failure.
-        jobs = [asyncio.create_task(job) for job in (self._log_in(link), link.receive(), link.ping())]
-        try:
-            await asyncio.wait(jobs, return_when=asyncio.FIRST_EXCEPTION)
-        finally:
-            self._link = None
-            for game in self._games.values():
-                game.disconnect()
-            for job in jobs:
-                job.cancel()
-            outcomes = await asyncio.gather(*jobs, return_exceptions=True)
-            await socket.close()
-        raise next(outcome for outcome in outcomes if isinstance(outcome, Exception))
+    async def reload(self, settings: OgsSettings) -> None:
+        session = self._session
+        session.settings, session.rest.key, session.rest.token = settings, _key(settings), settings.oauth_token()
+        self._advertise()
+        self._matchmaking.on_reload()
 
-    async def _log_in(self, link: Link) -> None:
-        settings = self._settings
-        credentials = {"jwt": "", "bot_username": settings.username, "bot_apikey": self._key.get_secret_value()}
-        async with asyncio.timeout(_CONNECT_SECONDS):
-            reply, error = await link.request(
-                "authenticate", credentials | {"client": "gobot", "client_version": __version__}
-            )
-            # An empty reply is a refusal. An error may be one, or the server's own trouble.
-            self._failed_logins += not reply
-            if not reply and not (error and (self._bot_id or self._failed_logins < _FIRST_LOGIN_TRIES)):
-                raise LoginRefused(f"OGS refused the login of {settings.username}: check ogs.username and the API key")
-            try:
-                self._bot_id = User.model_validate(reply).id
-            except ValidationError:
-                raise Dropped("the login failed on the server") from None
-            await link.synchronized()
-        logger.info("Logged in to {} as {}.", settings.server, settings.username)
-        await link.send("bot/config", advertisement(settings, self._bot_id))
-        self._link = link
-        for game in self._games.values():
-            game.connect(link)
-        for name, data in self._early_events:
-            self._on_event(name, data)
+    def set_accepting(self, accepting: bool) -> None:
+        self._lobby.open = self._challenger.open = accepting
+        self._roster.wake()
+        self._advertise()
+
+    async def drain(self) -> None:
+        roster = self._roster
+        while True:
+            await roster.until(lambda: roster.safe_to_stop)
+            if link := self._session.link:
+                # So that the last farewell has arrived, and a game that is only just starting has been heard of.
+                flushed = self._session.spawn(link.round_trip())
+                await asyncio.wait([flushed], timeout=_LAST_WORDS_SECONDS)
+            if roster.safe_to_stop:
+                return
+
+    async def resign(self, game_id: str) -> None:
+        game = self._roster.games[int(game_id)]
+        game.resign()
+        if not await self._roster.until(lambda: game.mirror.over, _RESIGNING_SECONDS):
+            raise GobotError("OGS has not confirmed the resignation yet; it is sent again until it does")
+
+    async def challenge(self, name: str, changes: dict[str, Any]) -> str:
+        """Ask one bot for one game, on the terms of `matchmaking` if there are any."""
+        configured = self._session.settings.matchmaking
+        terms = {key: getattr(configured, key) for key in OfferSettings.model_fields} if configured else {}
+        wish = OfferSettings(**terms).overridden(changes)
+        if not self._session.link:
+            raise GobotError("the daemon is not connected to OGS")
+        bot = await self._challenger.find(name)
+        game_id = await self._challenger.challenge(bot, wish)
+        return f"{bot.username} accepted: {self._session.settings.server}/game/{game_id}"
+
+    def _advertise(self) -> None:
+        session = self._session
+        session.post("bot/config", advertisement(session.settings, session.bot, self._lobby.open))
+
+    def _on_connection_change(self) -> None:
+        self._advertise()
+        self._roster.on_connection_change()
 
     def _on_event(self, name: str, data: Any) -> None:
-        link = self._link
-        if link is None:
-            self._early_events.append((name, data))
-            return
         try:
-            if (event := _GAME_EVENT.fullmatch(name)) and int(event[1]) in self._games:
-                self._games[int(event[1])].on_event(event[2], data)
+            if event := _GAME_EVENT.fullmatch(name):
+                self._on_game_event(int(event[1]), event[2], data)
             elif name == "active_game":
                 self._on_active_game(ActiveGame.model_validate(data))
             elif name == "notification" and isinstance(data, dict):
-                self._on_notification(link, data)
+                self._on_notification(data)
+            elif name == "active-bots":
+                self._challenger.on_bots(data)
+            elif name == "ERROR":
+                logger.warning("OGS says {!a}.", str(data)[:200])
         except ValidationError:
-            logger.warning("OGS sent a malformed {} event.", name)
+            logger.warning("OGS sent a malformed {!a} event.", name[:60])
+        except Exception:
+            logger.exception("Handling the event {!a} failed.", name[:60])
 
-    def _on_active_game(self, game: ActiveGame) -> None:
-        if game.phase == "finished":
-            asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._end, game.id)
-        else:
-            self._join(game.id)
+    def _on_game_event(self, game_id: int, kind: str, data: Any) -> None:
+        game = self._roster.games.get(game_id)
+        if game is None and kind == "gamedata" and game_id == self._challenger.offered_game:
+            game = self._roster.join(game_id)
+        if game:
+            game.on_event(kind, data)
 
-    def _join(self, game_id: int) -> Game:
-        if game_id not in self._games:
-            self._games[game_id] = Game(
-                game_id, self._bot_id, self._scheduler, self._settings.min_move_seconds, self._end
-            )
-            if self._link:
-                self._games[game_id].connect(self._link)
-        return self._games[game_id]
+    def _on_active_game(self, listing: ActiveGame) -> None:
+        if listing.phase == "finished":
+            self._roster.mark_ended(listing.id)
+        elif game := self._roster.join(listing.id):
+            game.on_listed(listing)
 
-    def _end(self, game_id: int) -> None:
-        if game := self._games.pop(game_id, None):
-            game.leave()
-            if self._link:
-                self._spawn(self._link.send("game/disconnect", {"game_id": game_id}))
-
-    def _on_notification(self, link: Link, notification: dict[str, Any]) -> None:
-        kind = notification.get("type")
+    def _on_notification(self, notification: dict[str, Any]) -> None:
+        session, kind = self._session, notification.get("type")
         if kind == "challenge":
-            challenge = Challenge.model_validate(notification)
-            if challenge.game_id not in self._answering and challenge.game_id not in self._games:
-                self._answering[challenge.game_id] = None
-                self._spawn(self._answer(challenge))
-        elif kind != "delete" and "id" in notification:
-            self._spawn(link.send("notification/delete", {"notification_id": notification["id"]}))
+            self._lobby.on_challenge(Challenge.model_validate(notification))
+            return
+        if kind == "friendRequest" and session.settings.accept_friends:
+            session.spawn(session.rest.befriend(User.model_validate(notification.get("user")).id))
+            return
+        if kind != "delete" and "id" in notification:
+            session.post("notification/delete", {"notification_id": notification["id"]})
+        if kind == "gameOfferRejected":
+            self._challenger.on_rejected(OfferRejected.model_validate(notification))
+        elif kind == "gameEnded" and "game_id" in notification:
+            self._roster.mark_ended(GameId(id=notification["game_id"]).id)
 
-    async def _answer(self, challenge: Challenge) -> None:
-        rest = Rest(self._settings.server, self._key, self._bot_id)
-        try:
-            reason = (
-                await self._reserve(challenge) or await self._prepare(challenge) or await self._accept(challenge, rest)
-            )
-            if reason:
-                self._answering[challenge.game_id] = None
-                logger.info("Declining {!a}: {}", challenge.user.username, reason.message)
-                await rest.decline(challenge.challenge_id, reason)
-        except RestFailure as error:
-            logger.warning("Cannot decline {!a}: {}.", challenge.user.username, error)
-        finally:
-            del self._answering[challenge.game_id]
 
-    async def _reserve(self, challenge: Challenge) -> Decline | None:
-        # Just after a login, the games under way have yet to say what they are.
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(ANSWER_SECONDS):
-                while any(game.slot is None for game in self._games.values()):
-                    await asyncio.sleep(_POLL_SECONDS)
-        slots = self._answering | {game_id: game.slot for game_id, game in self._games.items() if game.slot}
-        reason = objection(challenge, self._settings.accept, [slot for slot in slots.values() if slot])
-        if reason is None:
-            self._answering[challenge.game_id] = Slot(speed_of(challenge.time_control), challenge.user.id)
-        return reason
-
-    async def _accept(self, challenge: Challenge, rest: Rest) -> Decline | None:
-        try:
-            await rest.accept(challenge.challenge_id)
-        except RestFailure as error:
-            if challenge.game_id not in self._games:  # If it is, only the reply was lost.
-                logger.warning("Cannot accept {!a}: {}.", challenge.user.username, error)
-                return Decline("not_accepting_new_challenges", "I could not accept just now. Please try again.")
-        logger.info("Accepted a challenge from {!a}.", challenge.user.username)
-        self._join(challenge.game_id).slot = self._answering[challenge.game_id]
-        return None
-
-    async def _prepare(self, challenge: Challenge) -> Decline | None:
-        try:
-            await self._scheduler.prepare(challenge.width, challenge.height)
-        except GobotError as error:
-            logger.warning("{}", error)
-            return Decline("board_size_not_allowed", f"I cannot play {challenge.width}x{challenge.height}.")
-        return None
-
-    def _spawn(self, job: Coroutine[Any, Any, None]) -> None:
-        async def despite_a_drop() -> None:
-            with contextlib.suppress(ConnectionError):
-                await job
-
-        task = asyncio.create_task(despite_a_drop())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+def _key(settings: OgsSettings) -> SecretStr:
+    if key := settings.api_key():
+        return key
+    raise GobotError(f"there is no API key for OGS: set {KEY_VARIABLE} or ogs.api_key_file")

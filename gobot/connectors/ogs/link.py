@@ -1,89 +1,125 @@
-"""One WebSocket connection to OGS, with its pings and the server's time. Nothing is queued across connections."""
+"""One connection to OGS, with its pings, its login and the server's time."""
 
 import asyncio
+import contextlib
 import json
+import re
 import time
-from collections.abc import Callable
-from typing import Any
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 import aiohttp
-from loguru import logger
-from pydantic import ValidationError
+from pydantic import SecretStr, ValidationError
 
-from gobot.connectors.ogs.messages import Pong
+from gobot import __version__
+from gobot.connectors.ogs.messages import Pong, User
+from gobot.connectors.ogs.settings import OgsSettings
+from gobot.connectors.ogs.wires import WIRES, Dropped, OnEvent
+from gobot.services.service import LoginRefused
 
-PING_SECONDS = 10.0
-PONG_SECONDS = 8.0
-MAX_FRAME_BYTES = 16 << 20
-
-
-class Dropped(ConnectionError):
-    pass
+T = TypeVar("T")
+CONNECT_SECONDS = 10.0
+PING_SECONDS = 5.0
+SILENCE_SECONDS = 4.0
+"""After a ping. A socket can look open long after its far end has gone."""
+_PINGS_REMEMBERED = 6
+_REFUSAL = re.compile(r"auth|api.?key|credential|denied|forbidden|\b40[13]\b", re.IGNORECASE)
 
 
 class Link:
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse, on_event: Callable[[str, Any], None]) -> None:
-        self._socket, self._on_event = socket, on_event
-        self._replies: dict[int, asyncio.Future[tuple[Any, Any]]] = {}
-        self._last_id = 0
-        self._ponged = asyncio.Event()
-        self._latency = self._drift = 0.0
+    def __init__(self, settings: OgsSettings, on_event: OnEvent) -> None:
+        self._settings, self._on_event = settings, on_event
+        self._wire = WIRES[settings.transport](self._heard)
+        self.send = self._wire.send
+        self._events = 0
+        self._ping_wanted = asyncio.Event()
+        self._next_pong, self._this_pong = asyncio.Event(), asyncio.Event()
+        self._sent = 0.0, 0.0
+        self._samples: deque[tuple[float, float]] = deque(maxlen=_PINGS_REMEMBERED)
+        self.latency = 0.0
+        """The seconds of a round trip: the median of the last few."""
+        self._offset = 1000 * (time.time() - time.monotonic())
 
     def server_now(self) -> float:
-        """In milliseconds."""
-        return 1000 * time.time() - self._drift
+        """In milliseconds. It does not jump when this machine's time is set."""
+        return 1000 * time.monotonic() + self._offset
 
-    async def send(self, command: str, data: Any, *request_id: int) -> None:
-        await self._socket.send_json([command, data, *request_id])
-
-    async def request(self, command: str, data: Any) -> tuple[Any, Any]:
-        """The reply's data and error, either of which may be None."""
-        self._last_id = request_id = self._last_id + 1
-        reply = self._replies[request_id] = asyncio.get_running_loop().create_future()
+    async def run(self, http: aiohttp.ClientSession, job: Callable[[], Awaitable[T]]) -> T:
+        """Connect for as long as `job` takes. Raises OSError or aiohttp's ClientError if the connection ends first."""
+        async with asyncio.timeout(CONNECT_SECONDS):
+            await self._wire.open(http, self._settings.server)
+        # Not a TaskGroup, which forgets a cancellation that arrives together with a failure.
+        work = asyncio.ensure_future(job())
+        tasks: list[asyncio.Future[Any]] = [work, *map(asyncio.create_task, (self._wire.receive(), self._ping()))]
         try:
-            await self.send(command, data, request_id)
-            return await reply
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            del self._replies[request_id]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await self._wire.close()
+        if work in done:
+            return work.result()
+        raise done.pop().exception() or Dropped("the connection closed")
 
-    async def receive(self) -> None:
-        """Hand over events until the connection ends, then raise Dropped."""
-        async for frame in self._socket:
-            try:
-                tag, *rest = json.loads(frame.data)
-            except (ValueError, TypeError, RecursionError):
-                logger.warning("OGS sent a malformed frame.")
-                continue
-            data, error = [*rest, None, None][:2]
-            if tag == "net/pong":
-                self._on_pong(data)
-            elif isinstance(tag, str):
-                self._on_event(tag, data)
-            elif isinstance(tag, int) and (reply := self._replies.get(tag)) and not reply.done():
-                reply.set_result((data, error))
-        raise Dropped("the connection closed")
-
-    async def ping(self) -> None:
-        """A socket can look open long after its far end has gone."""
-        while True:
-            self._ponged.clear()
-            await self.send(
-                "net/ping", {"client": round(1000 * time.time()), "drift": self._drift, "latency": self._latency}
+    async def log_in(self, key: SecretStr) -> User:
+        name = self._settings.username
+        credentials = {"jwt": "", "bot_apikey": key.get_secret_value()} | ({"bot_username": name} if name else {})
+        async with asyncio.timeout(CONNECT_SECONDS):
+            reply, error = await self._wire.request(
+                "authenticate", credentials | {"client": "gobot", "client_version": __version__}
             )
+            # An empty reply is a refusal. An error may be one, or the server's own trouble.
+            if not reply and (not error or _REFUSAL.search(json.dumps(error))):
+                checks = "ogs.username and the API key" if name else "the API key"
+                raise LoginRefused(f"OGS refused the login{f' of {name}' if name else ''}: check {checks}")
             try:
-                await asyncio.wait_for(self._ponged.wait(), PONG_SECONDS)
-            except TimeoutError:
-                raise Dropped("the server stopped answering") from None
-            await asyncio.sleep(PING_SECONDS)
+                user = User.model_validate(reply)
+            except ValidationError:
+                raise Dropped(f"the login failed on the server: {str(error)[:200]!a}") from None
+            await self.round_trip()  # By then the server has listed the games under way.
+        return user
 
-    async def synchronized(self) -> None:
-        await self._ponged.wait()
+    async def round_trip(self) -> None:
+        """Wait for the answer to a fresh ping, which comes after the answers to all that was sent before."""
+        self._ping_wanted.set()
+        await self._next_pong.wait()
 
-    def _on_pong(self, data: Any) -> None:
-        self._ponged.set()
-        try:
-            pong, now = Pong.model_validate(data), 1000 * time.time()
-        except ValidationError:
+    async def _ping(self) -> None:
+        while True:
+            self._ping_wanted.clear()
+            self._this_pong, self._next_pong = self._next_pong, asyncio.Event()
+            self._sent = round(1000 * time.time()), time.monotonic()
+            drift = self._sent[0] - self.server_now() if self._samples else 0
+            await self.send("net/ping", {"client": self._sent[0], "drift": drift, "latency": 1000 * self.latency})
+            await self._await_pong()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(PING_SECONDS):
+                    await self._ping_wanted.wait()
+
+    async def _await_pong(self) -> None:
+        events = self._events
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(SILENCE_SECONDS):
+                await self._this_pong.wait()
+        if self._events == events:
+            await asyncio.sleep(0.1)  # If it was this process that stalled, the answer is waiting to be read.
+        if self._events == events:
+            raise Dropped("the server stopped answering")
+        self._this_pong.set()
+
+    def _heard(self, name: str, data: Any) -> None:
+        self._events += 1
+        if name != "net/pong":
+            self._on_event(name, data)
             return
-        self._latency = now - pong.client
-        self._drift = now - self._latency / 2 - pong.server
+        with contextlib.suppress(ValidationError):
+            pong, now = Pong.model_validate(data), time.monotonic()
+            if pong.client == self._sent[0] and not self._this_pong.is_set():
+                trip = now - self._sent[1]
+                self._samples.append((trip, pong.server - 1000 * (now - trip / 2)))
+                # The quickest trip leaves the least doubt about when the server read its clock.
+                by_speed = sorted(self._samples)
+                self._offset, self.latency = by_speed[0][1], by_speed[(len(by_speed) - 1) // 2][0]
+                self._this_pong.set()

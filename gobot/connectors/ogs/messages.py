@@ -1,8 +1,11 @@
 """The parts of OGS's messages that gobot reads. The server sends much more, which is ignored."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+
+from gobot.connectors.ogs.filters import SystemName
 
 Phase = Literal["play", "stone removal", "finished"]
 
@@ -16,13 +19,14 @@ class User(Message):
     username: str = ""
     rank: float | None = Field(None, validation_alias=AliasChoices("ranking", "rank"))
 
+    def is_among(self, names_or_ids: Iterable[str]) -> bool:
+        return any(each.casefold() in (self.username.casefold(), str(self.id)) for each in names_or_ids)
+
 
 class TimeControlMessage(Message):
     """Times are in seconds."""
 
-    system: Literal["fischer", "byoyomi", "canadian", "simple", "absolute", "none"] = Field(
-        validation_alias=AliasChoices("system", "time_control")
-    )
+    system: SystemName = Field(validation_alias=AliasChoices("system", "time_control"))
     speed: str = "live"
     initial_time: float = 0
     time_increment: float = 0
@@ -47,6 +51,7 @@ class PlayerTime(Message):
 class Pause(Message):
     paused: bool = False
     paused_since: float | None = None
+    pause_control: dict[str, Any] | None = None
 
 
 class ClockMessage(Message):
@@ -94,9 +99,11 @@ class GameData(Message):
     score_territory_in_seki: bool | None = None
     score_handicap: bool | None = None
     aga_handicap_scoring: bool | None = None
-    removed: str = ""
+    ranked: bool | None = None
+    undo_requested: Any = None
+    removed: str | None = None
     winner: int | None = None
-    outcome: str = ""
+    outcome: str | None = None
 
 
 class MoveEvent(Message):
@@ -111,6 +118,8 @@ class RemovedStones(Message):
 class ActiveGame(Message):
     id: int
     phase: Phase
+    move_number: int | None = None
+    time_per_move: float | None = None
 
 
 class Challenge(Message):
@@ -120,7 +129,75 @@ class Challenge(Message):
     width: int
     height: int
     time_control: TimeControlMessage
+    rules: str = "chinese"
+    ranked: bool = False
+    handicap: int = 0
+    """-1 is automatic."""
+    komi: float | None = None
+    """None is automatic."""
     rengo: bool | None = None
+
+
+class UndoRequest(Message):
+    move_number: int
+    requested_by: int | None = None
+
+
+class ChatLine(Message):
+    body: Any
+    date: float = 0
+    player_id: int = 0
+    username: str = ""
+
+
+class Chat(Message):
+    line: ChatLine
+
+
+class RejectionDetails(Message):
+    message: str | None = None
+    rejection_code: str | None = None
+
+
+class OfferRejected(Message):
+    game_id: int
+    message: str | None = None
+    rejection_details: RejectionDetails | None = None
+
+
+class GameId(Message):
+    id: int
+
+
+class OfferCreated(Message):
+    challenge: int
+    game: int | GameId
+
+    @property
+    def game_id(self) -> int:
+        return self.game if isinstance(self.game, int) else self.game.id
+
+
+class BotConfig(Message):
+    """What a bot advertises. Version 0 lists no limits."""
+
+    version: int = Field(0, validation_alias="_config_version")
+    decline_new_challenges: bool = False
+    allowed_time_control_systems: list[str] | None = None
+    allowed_board_sizes: Any = "all"
+    allow_ranked: bool = True
+    allow_unranked: bool = True
+    allow_ranked_handicap: bool = True
+    allow_unranked_handicap: bool = True
+    allowed_komi_range: tuple[float, float] | None = None
+    allowed_blitz_settings: dict[str, Any] | None = None
+    allowed_rapid_settings: dict[str, Any] | None = None
+    allowed_live_settings: dict[str, Any] | None = None
+    allowed_correspondence_settings: dict[str, Any] | None = None
+
+
+class Bot(User):
+    config: BotConfig | None = None
 
 
 class Pong(Message):

@@ -1,12 +1,12 @@
 """What OGS has said of one game, as a position and a clock."""
 
-import math
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from gobot.connectors.ogs.messages import ClockMessage, GameData, PlayerTime, TimeControlMessage
-from gobot.engine.clock import Clock, TimeControl, TimeSystem
+from gobot.connectors.ogs.clocks import GameClock, speed_of, time_control
+from gobot.connectors.ogs.messages import GameData
 from gobot.engine.position import Position, Setup
 from gobot.engine.rules import DEFAULT_RULES, PRESETS, HandicapBonus, Ko, Rules, Scoring, Tax
 from gobot.engine.sgf import letters, point_at
@@ -19,83 +19,73 @@ _RULES = {
     "nz": PRESETS["new-zealand"],
     "ing": replace(DEFAULT_RULES, suicide=True),
 }
-_LARGEST_EPOCH_SECONDS = 2e9
+_POINTS = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) points?")
+_ENDINGS = {"resignation": "R", "timeout": "T"}
 
 
 class Snapshot:
     """Built whole from `gamedata`, and kept up to date by the events that follow it."""
 
     def __init__(self, data: GameData) -> None:
-        self.data, self.phase, self.removed = data, data.phase, frozenset(decode_points(data.removed))
-        self.control = time_control(data.time_control)
+        self.players = {Color.BLACK: data.players.black, Color.WHITE: data.players.white}
+        self.colors = {player.id: color for color, player in self.players.items()}
+        self.phase, self.removed = data.phase, frozenset(decode_points(data.removed or ""))
+        self.speed, self.ranked = speed_of(data.time_control), bool(data.ranked)
+        self.clock = GameClock(time_control(data.time_control), data.clock, data.pause_control, self.colors)
+        self.result = _result(data, self.colors.get(data.winner or 0)) if data.phase == "finished" else ""
         self.move_number = 0
-        self._clock, self._paused_since = data.clock, _milliseconds(data.clock.paused_since)
-        self._paused = bool(data.pause_control)
+        self._free_stones = data.handicap if data.free_handicap_placement and data.handicap > 1 else 0
         stones = data.initial_state
         black, white = (decode_points(stones.black), decode_points(stones.white)) if stones else ((), ())
         first, handicap = Color[data.initial_player.upper()], max(0, data.handicap)
         self.position = Position.start(
             Setup(data.width, data.height, _rules(data), data.komi, black, white, first, handicap)
         )
-        for move in data.moves:
-            self.add_move(move)
-
-    def color_of(self, player_id: int) -> Color | None:
-        players = self.data.players
-        return {players.black.id: Color.BLACK, players.white.id: Color.WHITE}.get(player_id)
+        self.add_moves(data.moves)
 
     @property
-    def clock_runs_for(self) -> Color | None:
-        return self.color_of(self._clock.current_player)
+    def handicap_to_place(self) -> int:
+        return max(0, self._free_stones - self.move_number)
 
-    def add_move(self, entry: list[Any]) -> None:
+    def shows_the_board_of(self, other: "Snapshot") -> bool:
+        return self.move_number == other.move_number and other.position.turns_since(self.position) is not None
+
+    def has_move(self, number: int, entry: list[Any]) -> bool:
+        back = self.move_number - number
+        return back < self.position.move_count and self.position.turns[-1 - back].move == _move(entry)
+
+    def add_moves(self, entries: list[list[Any]]) -> None:
         """An entry is [x, y, milliseconds, colour, extras]. With a colour, it edits the board and is no move."""
-        col, row = int(entry[0]), int(entry[1])
-        if len(entry) > 3 and entry[3] is not None:
-            self.position = self.position.edited({Point(col, row): Color(entry[3]) if entry[3] else None})
-            return
-        position = self.position.replay([Turn(self.position.to_move, PASS if col < 0 else Point(col, row))])
-        self.move_number += 1
-        placing_handicap = self.data.free_handicap_placement and self.move_number < self.data.handicap
-        self.position = position.with_to_move(Color.BLACK) if placing_handicap else position
-
-    def set_clock(self, message: ClockMessage) -> None:
-        self._clock = message
-        if message.pause:  # Sent only when it changes.
-            self._paused, self._paused_since = message.pause.paused, _milliseconds(message.pause.paused_since)
-
-    def clock(self, color: Color, server_now: float) -> Clock:
-        """What `color` has left at an instant on the server's clock, in milliseconds."""
-        message, control = self._clock, self.control
-        if message.start_mode and message.expiration:
-            # The game is cancelled if the first move is late, whatever the clocks say.
-            wait = (message.expiration - server_now) / 1000
-            if 0 < wait < control.start().until_loss:
-                return TimeControl.simple(wait).start()
-        clock, time = control.start(), message.black_time if color is Color.BLACK else message.white_time
-        if isinstance(time, PlayerTime) and control.system is not TimeSystem.SIMPLE:
-            clock = replace(
-                clock,
-                main=time.thinking_time,
-                periods=clock.periods if time.periods is None else time.periods,
-                period=clock.period if time.block_time is None else time.block_time,
-                stones=time.moves_left or clock.stones,
-            )
-        if message.start_mode or self.clock_runs_for is not color:
-            return clock
-        until = min(server_now, self._paused_since) if self._paused else server_now
-        return clock.after(max(0.0, until - message.last_move) / 1000)
+        position, number, color = self.position, self.move_number, self.position.to_move
+        turns: list[Turn] = []
+        for entry in entries:
+            if is_edit(entry):
+                change = {Point(int(entry[0]), int(entry[1])): Color(entry[3]) if entry[3] else None}
+                position, turns = position.replay(turns).with_to_move(color).edited(change), []
+            else:
+                turns.append(Turn(color, _move(entry)))
+                number += 1
+                color = Color.BLACK if number < self._free_stones else color.opponent
+        self.position, self.move_number = position.replay(turns).with_to_move(color), number
 
 
-def time_control(message: TimeControlMessage) -> TimeControl:
-    return {
-        "fischer": TimeControl.fischer(message.initial_time, message.time_increment, message.max_time or math.inf),
-        "byoyomi": TimeControl.byoyomi(message.main_time, message.period_time, message.periods),
-        "canadian": TimeControl.canadian(message.main_time, message.period_time, message.stones_per_period),
-        "simple": TimeControl.simple(message.per_move),
-        "absolute": TimeControl.absolute(message.total_time),
-        "none": TimeControl(),
-    }[message.system]
+def is_edit(entry: list[Any]) -> bool:
+    return len(entry) > 3 and entry[3] is not None
+
+
+def _move(entry: list[Any]) -> Move:
+    return PASS if entry[0] < 0 else Point(int(entry[0]), int(entry[1]))
+
+
+def _result(data: GameData, winner: Color | None) -> str:
+    """As SGF writes it."""
+    outcome = (data.outcome or "").lower()
+    points = _POINTS.fullmatch(outcome)
+    if points and not float(points[1]):
+        return "0"
+    if outcome == "cancellation" or winner is None:
+        return "Void"
+    return f"{winner.letter}+{points[1] if points else _ENDINGS.get(outcome, 'F')}"
 
 
 def encode_move(move: Move) -> str:
@@ -108,12 +98,6 @@ def encode_points(points: Iterable[Point]) -> str:
 
 def decode_points(text: str) -> tuple[Point, ...]:
     return tuple(point_at(text[index : index + 2]) for index in range(0, len(text), 2))
-
-
-def _milliseconds(instant: float | None) -> float:
-    if instant is None:
-        return math.inf
-    return instant * 1000 if instant < _LARGEST_EPOCH_SECONDS else instant
 
 
 def _rules(data: GameData) -> Rules:
