@@ -93,6 +93,10 @@ class _TeamPlayer(Wrapper):
                 return self._seconds[ending[0]].dead_stones(position)
         return self._inner.dead_stones(position)
 
+    def rest(self) -> None:
+        for player in (self._inner, *self._seconds.values()):
+            player.rest()
+
     def close(self) -> None:
         for player in (self._inner, *self._seconds.values()):
             player.close()

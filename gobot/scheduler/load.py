@@ -28,7 +28,7 @@ class VisitMeter:
 
     def count(self, started: float, analysis: Analysis | None) -> None:
         if analysis:
-            visits = analysis.estimate.visits
+            visits = analysis.estimate.visits if analysis.new_visits is None else analysis.new_visits
             self.total += visits
             self._searches.append((started, time.monotonic(), visits))
 

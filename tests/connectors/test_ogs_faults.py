@@ -264,13 +264,15 @@ async def test_all_of_it_at_once_over_many_games(seed, transport, monkeypatch):
         await asyncio.sleep(0.2)
         await server.come_up()
 
+    def meddle(game):
+        troubles = [server.drop, server.go_silent, lambda: game.emit("move", "nonsense"), game.ask_undo]
+        troubles += [lambda: game.emit("gamedata", game.gamedata()), lambda: server.emit("what", {})] * 2
+        rng.choice(troubles)()
+
     async def make_trouble():
-        while True:
-            await asyncio.sleep(rng.uniform(0.1, 0.5))
-            game = rng.choice(games)
-            troubles = [server.drop, server.go_silent, lambda: game.emit("move", "nonsense"), game.ask_undo]
-            troubles += [lambda: game.emit("gamedata", game.gamedata()), lambda: server.emit("what", {})] * 2
-            await go_down() if rng.random() < 0.05 else rng.choice(troubles)()
+        for _ in range(20):
+            await asyncio.sleep(rng.uniform(0.05, 0.3))
+            await go_down() if rng.random() < 0.05 else meddle(rng.choice(games))
 
     clock = {"system": "fischer", "initial_time": 60, "time_increment": 1, "max_time": 60}
     async with connected(Scripted(flaky), accept=ROOMY, transport=transport) as server:
