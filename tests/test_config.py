@@ -1,5 +1,6 @@
 import pytest
 
+from gobot.agents.registry import check_agent
 from gobot.config import Config
 from gobot.errors import GobotError
 from tests.support.peers import ROOT
@@ -45,6 +46,14 @@ def test_the_sample_shows_the_defaults():
     assert sample == defaults
 
 
+@pytest.mark.parametrize("name", ["laptop", "ec2-gpu", "engine", "bot-vs-bot"])
+def test_each_sample_loads(name):
+    config = Config.load(ROOT / "config" / f"{name}.yaml")
+    for agent in filter(None, (config.agent, config.opening_agent, config.ending_agent)):
+        check_agent(agent)
+    assert (config.ogs.matchmaking is not None) == (name == "bot-vs-bot")
+
+
 def test_every_key_is_documented():
     def keys(values):
         for key, value in values.items():
@@ -52,7 +61,8 @@ def test_every_key_is_documented():
             yield from keys(value) if isinstance(value, dict) else ()
 
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert [key for key in keys(Config().model_dump()) if key not in pages] == []
+    optional = {"opening_agent": {}, "ending_agent": {}, "ogs": {"matchmaking": {"opponents": ["a"]}}}
+    assert [key for key in keys(Config.checked(optional, "test").model_dump()) if key not in pages] == []
 
 
 def test_files_as_people_save_and_type_them(load):

@@ -36,6 +36,7 @@ class GtpClient:
     def __init__(self, command: Sequence[str], directory: Path = Path()) -> None:
         self.name = Path(command[0]).name
         self.remarks: deque[Remark] = deque(maxlen=_MOST_REMARKS)
+        self.has_remarked = False
         try:
             self._process = start_child(command, directory)
         except OSError as error:
@@ -116,3 +117,4 @@ class GtpClient:
                     self._last_complaint = f", after saying {text[:200]!a}"
                 if remark := remark_in(text):
                     self.remarks.append(remark)
+                    self.has_remarked = True

@@ -32,6 +32,7 @@ class Controller:
         """What the engine has on its board."""
         self._timeout = timeout
         self._time_settings: str | None = None
+        self._expects_remarks = True
         try:
             self._commands = set(self._send("list_commands").split())
         except EngineFailure:
@@ -65,7 +66,9 @@ class Controller:
         move = self._checked(word.strip(), position)
         if not talkative:
             return Choice(move)
-        time.sleep(_REMARK_SECONDS)
+        if self._expects_remarks or self.client.remarks:
+            time.sleep(_REMARK_SECONDS)
+        self._expects_remarks = self.client.has_remarked
         analysis = analysis_in(report, position, WINRATE_UNITS[command]) if analysing else None
         return SpokenChoice(move, analysis, tuple(self.client.remarks.copy()))
 

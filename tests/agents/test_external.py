@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,6 +13,7 @@ from gobot.engine.position import Position, Setup
 from gobot.engine.rules import PRESETS
 from gobot.engine.values import Color, InvalidSetup, Point
 from gobot.errors import GobotError
+from gobot.scheduler.budgets import SharedBudget
 from gobot.scheduler.pace import Pace, TimeSettings
 from tests.support.boards import played, random_game
 from tests.support.peers import gnugo_command, katago_command, katago_net
@@ -80,6 +82,22 @@ def test_real_engines_take_every_clock(tmp_path, name):
         for control in controls:
             position = position.play(player.choose(position, Budget(clock=control.start())).move)
     assert position.empty_count <= 81 - 6
+
+
+def test_katagos_own_analysis_comes_with_its_move(tmp_path):
+    position = Position.start(Setup(9, 9, komi=0.5, black=(Point(2, 2), Point(6, 6), Point(2, 6)), first=Color.WHITE))
+    with external(katago_command(katago_net("b6"), tmp_path), retries=0) as agent:
+        choice = agent.new_player(Opponent()).choose(position, SharedBudget())
+    assert choice.analysis.estimate.winrate.of(Color.BLACK) > 0.8
+    assert choice.analysis.estimate.lead.of(Color.BLACK) > 5
+    assert choice.move in [candidate.line[0] for candidate in choice.analysis.candidates]
+
+
+def test_is_told_a_short_clock_while_others_wait(tmp_path):
+    with external(faulty_engine(tmp_path / "log")) as agent:
+        budget = SharedBudget(3.5, clock=TimeControl.absolute(600).start(), rationed=True)
+        agent.new_player(Opponent()).choose(Position.empty(9), budget)
+    assert re.search("time_left B [123] 1", (tmp_path / "log").read_text())
 
 
 def test_stopping_a_search_spares_the_engine(tmp_path):

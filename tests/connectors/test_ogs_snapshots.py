@@ -9,6 +9,7 @@ from gobot.connectors.ogs.snapshot import Snapshot
 from gobot.engine.rules import Ko, Scoring
 from gobot.engine.scoring import count
 from gobot.engine.values import Color, Point
+from tests.support.ogs_referee import Referee, opposite, points
 from tests.support.ogs_server import FISCHER, Game
 from tests.support.peers import reference_data
 
@@ -38,6 +39,50 @@ def test_the_turn_and_the_time_left_match_the_servers_clock(name):
     assert game.position.to_move is game.clock.runs_for
     left = game.clock.left(game.position.to_move, clock["last_move"] + 7000).until_loss
     assert left == pytest.approx((clock["expiration"] - clock["last_move"]) / 1000 - 7, abs=0.01)
+
+
+def test_every_capture_gives_the_referees_position_and_the_servers_time():
+    files = sorted(reference_data("ogs").glob("gamedata-*.json"))
+    assert files
+    for data in (json.loads(file.read_text()) for file in files):
+        game, clock, stones = snapshot(data), data["clock"], data["initial_state"]
+        referee = Referee(
+            data["width"], data["height"], data["rules"], points(stones["black"]), points(stones["white"])
+        )
+        color, free = data["initial_player"][0], data["handicap"] if data["free_handicap_placement"] else 0
+        for number, move in enumerate(data["moves"], 1):
+            assert referee.play(color, tuple(move[:2]))
+            color = "b" if number < free else opposite(color)
+        assert {at: each.letter.lower() for each in Color for at in game.position.stones(each)} == referee.stones
+        assert game.position.to_move.letter.lower() == color
+        left = game.clock.left(game.clock.runs_for, clock["last_move"]).until_loss
+        assert left == pytest.approx((clock["expiration"] - clock["last_move"]) / 1000, abs=0.01)
+
+
+def test_the_first_move_must_come_before_the_game_is_cancelled():
+    data = Game(None, 1).gamedata() | {"phase": "play"}
+    start = data["clock"]["last_move"]
+    data["clock"] |= {"start_mode": True, "expiration": start + 30_000}
+    assert snapshot(data).clock.left(Color.BLACK, start + 10_000).until_loss == 20
+
+
+@pytest.mark.parametrize(
+    ("outcome", "winner", "result"),
+    [
+        ("9.5 points", 101, "B+9.5"),
+        ("1 point", 102, "W+1"),
+        ("0 points", 102, "0"),
+        ("Timeout", 102, "W+T"),
+        ("Disconnection", 101, "B+F"),
+        ("Cancellation", 101, "Void"),
+        ("Moderator Decision", None, "Void"),
+    ],
+)
+def test_results(outcome, winner, result):
+    assert (
+        snapshot(Game(None, 1).gamedata() | {"phase": "finished", "outcome": outcome, "winner": winner}).result
+        == result
+    )
 
 
 @pytest.mark.parametrize("name", ["15x17-byoyomi-scored", "korean-fischer-correspondence-scored"])

@@ -142,6 +142,12 @@ class Game:
             "paused": 0,
         }
 
+    def begin_after(self, moves):
+        for _ in range(moves):
+            place = self.referee.random_move(self.to_move, self.rng)
+            self.referee.play(self.to_move, place)
+            self.moves.append([*place, 0])
+
     def start(self):
         self.phase, self.last_move = "play", now()
         self.server.emit("active_game", self.summary())

@@ -1,0 +1,23 @@
+import subprocess
+
+import yaml
+
+from gobot.services.service import LoginRefused
+from tests.support.peers import ROOT, program
+
+UNIT = ROOT / "systemd" / "gobot.service"
+
+
+def test_the_unit_verifies_and_is_hardened():
+    verified = subprocess.run([program("systemd-analyze"), "verify", UNIT], capture_output=True, text=True)
+    assert (verified.returncode, "gobot.service" in verified.stderr) == (0, False), verified.stderr
+    security = [program("systemd-analyze"), "security", "--offline=true", "--threshold=25", UNIT]
+    assert subprocess.run(security, capture_output=True).returncode == 0
+    assert f"RestartPreventExitStatus={LoginRefused.exit_status}\n" in UNIT.read_text()
+
+
+def test_the_user_data_installs_files_that_exist():
+    (script,) = yaml.safe_load((ROOT / "systemd" / "cloud-init.yaml").read_text())["write_files"]
+    subprocess.run(["sh", "-n"], input=script["content"], text=True, check=True)
+    sources = [word for word in script["content"].split() if word.startswith(("config/", "systemd/"))]
+    assert [(ROOT / source).is_file() for source in sources] == [True, True]

@@ -1,0 +1,132 @@
+import asyncio
+import threading
+import time
+
+from gobot.engine.agent import Agent, Analysis, Choice, Estimate, Lead, Opponent, Player, Winrate
+from gobot.engine.clock import TimeControl
+from gobot.engine.position import Position
+from gobot.engine.values import PASS
+from gobot.scheduler.pace import Pace, TimeSettings
+from gobot.scheduler.seats import Priority, Scheduler
+from tests.support.ogs_bot import agent, scenario
+from tests.support.ogs_server import until
+
+EVEN = Analysis(Estimate(10, Winrate(0.5), Lead(0)), ())
+
+
+class Diarist(Agent):
+    """Its players note what they are asked, and think until their budget is spent or they are released."""
+
+    def __init__(self):
+        self.diary, self.released, self.deaf = [], threading.Event(), False
+
+    def new_player(self, opponent):
+        return _Noting(self, opponent.name)
+
+    def close(self):
+        self.diary.append(("close", "agent"))
+
+
+class _Noting(Player):
+    def __init__(self, diarist, name):
+        self.diarist, self.name = diarist, name
+
+    def _think(self, what, budget):
+        self.diarist.diary.append((what, self.name))
+        while not (self.diarist.released.is_set() and what == "choose") and (self.diarist.deaf or not budget.spent):
+            time.sleep(0.002)
+
+    def choose(self, position, budget):
+        self._think("choose", budget)
+        return Choice(PASS, EVEN)
+
+    def analyze(self, position, budget, interval):
+        self._think("analyze", budget)
+        self.diarist.diary.append(("stop", self.name))
+        yield EVEN
+
+    def rest(self):
+        self.diarist.diary.append(("rest", self.name))
+
+
+def make_scheduler(**time_settings):
+    agent("random")  # It compiles the rules.
+    return Scheduler(Diarist(), Pace(TimeSettings(**time_settings)))
+
+
+def move(scheduler, name, seconds, priority=Priority.SERVER):
+    seat = scheduler.seat(Opponent(name), priority)
+    return asyncio.create_task(seat.choose(Position.empty(5), TimeControl.simple(seconds).start()))
+
+
+@scenario
+async def test_the_nearest_deadline_goes_first():
+    scheduler = make_scheduler()
+    diarist = scheduler.agent
+    diarist.deaf, moves = True, [move(scheduler, "first", 20)]
+    await until(lambda: diarist.diary)
+    moves += [move(scheduler, str(seconds), seconds) for seconds in (900, 300, 600)]
+    await until(lambda: scheduler.load.waiting == 3)
+    diarist.released.set()
+    await asyncio.gather(*moves)
+    assert [name for _, name in diarist.diary] == ["first", "300", "600", "900"]
+    assert scheduler.load.visits == 40
+
+
+@scenario
+async def test_a_long_search_gives_way_and_resumes():
+    scheduler = make_scheduler()
+    slow, diary = move(scheduler, "slow", 86400), scheduler.agent.diary
+    await until(lambda: diary)
+    await move(scheduler, "quick", 1)
+    await until(lambda: len(diary) == 3)
+    assert ([name for _, name in diary], slow.done()) == (["slow", "quick", "slow"], False)
+    slow.cancel()
+
+
+@scenario
+async def test_a_server_game_never_waits_for_a_guest_and_a_guest_comes_before_a_review():
+    scheduler = make_scheduler()
+    reviewer, diary = scheduler.seat(Opponent("review"), Priority.BACKGROUND), scheduler.agent.diary
+    review = asyncio.create_task(reviewer.analyze(Position.empty(5), 60))
+    await until(lambda: diary)
+    guest = move(scheduler, "guest", 60, Priority.GUEST)
+    assert await review == EVEN
+    await until(lambda: ("choose", "guest") in diary)
+    await move(scheduler, "server", 1)
+    assert not guest.done()
+    guest.cancel()
+
+
+@scenario
+async def test_pondering_runs_only_while_nothing_else_wants_the_agent():
+    scheduler = make_scheduler(ponder=True)
+    diarist, seat = scheduler.agent, scheduler.seat(Opponent("a"))
+    diarist.released.set()
+    await seat.choose(Position.empty(5))
+    seat.ponder(Position.empty(5))
+    await until(lambda: ("analyze", "a") in diarist.diary)
+    await move(scheduler, "b", 60)
+    await until(lambda: ("stop", "a") in diarist.diary)
+    seat.ponder(Position.empty(5))
+    await until(lambda: diarist.diary.count(("analyze", "a")) == 2)
+    await seat.choose(Position.empty(5))
+    assert diarist.diary[-2:] == [("stop", "a"), ("choose", "a")]
+
+
+@scenario
+async def test_an_old_agent_is_closed_only_after_its_last_move_and_cold_seats_rest():
+    scheduler = make_scheduler()
+    old, new, thinking = scheduler.agent, Diarist(), move(scheduler, "a", 60)
+    await until(lambda: old.diary)
+    scheduler.switch(new, scheduler.pace)
+    retiring = asyncio.create_task(scheduler.retire(old))
+    await asyncio.sleep(0.1)
+    assert old.diary == [("choose", "a")]
+    old.released.set()
+    new.released.set()
+    await asyncio.gather(thinking, retiring)
+    assert old.diary[-1] == ("close", "agent")
+    for name in range(14):
+        await move(scheduler, str(name), 60)
+    assert [name for what, name in new.diary if what == "rest"] == ["0", "1"]
