@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gobot.agents.registry import agent_kinds, check_agent
+from gobot.agents.registry import NETWORK_KINDS, agent_kinds, check_agent
 from gobot.agents.settings import AgentSettings, split_command
 from gobot.errors import GobotError
+from gobot.nets.store import find_model
 
 _NAMED = re.compile(r"([\w.+-]+)=(.+)", re.DOTALL)
 
@@ -18,6 +19,10 @@ _NAMED = re.compile(r"([\w.+-]+)=(.+)", re.DOTALL)
 class Entrant:
     name: str
     settings: AgentSettings
+
+    @property
+    def model(self) -> Path | None:
+        return find_model(self.settings.model) if self.settings.kind in (*NETWORK_KINDS, "qlearning") else None
 
 
 def parse_entrants(specs: Sequence[str], flags: dict[str, Any]) -> list[Entrant]:

@@ -8,14 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from gobot.agents.registry import NETWORK_KINDS
 from gobot.arena.players import Entrant
 from gobot.arena.referee import Ending, Verdict
 from gobot.arena.terms import Terms
 from gobot.engine.sgf import BadRecord, format_sgf, read_sgf
 from gobot.errors import GobotError
 from gobot.files import replacing, sha256_of
-from gobot.nets.store import find_model
 
 _TERMS_FILE = "match.json"
 
@@ -45,7 +43,7 @@ class Result:
 def _describe(entrant: Entrant) -> dict[str, Any]:
     """A model goes by its content too, so that one trained further does not inherit the old one's games."""
     settings = entrant.settings
-    model = {"sha256": sha256_of(find_model(settings.model))} if settings.kind in NETWORK_KINDS else {}
+    model = {"sha256": sha256_of(entrant.model)} if entrant.model else {}
     return {"name": entrant.name} | settings.model_dump(mode="json", exclude_defaults=True) | model
 
 
@@ -57,10 +55,6 @@ class MatchFolder:
         self._description = json.dumps({"players": players, "terms": asdict(terms)}, indent=1)
         label = re.sub(r"[^A-Za-z0-9]+", "-", "-".join(self._names))[:60].strip("-")
         self.path = path or Path("matches") / f"{label}-{hashlib.sha256(self._description.encode()).hexdigest()[:8]}"
-
-    def claim(self) -> None:
-        with replacing(self.path / _TERMS_FILE) as draft:
-            draft.write_text(self._description)
 
     def check_unclaimed_or_ours(self) -> None:
         file = self.path / _TERMS_FILE
@@ -79,6 +73,9 @@ class MatchFolder:
             raise GobotError(f"{file} is not as the match wrote it: remove it to have that game played again") from None
 
     def record(self, fixture: Fixture, verdict: Verdict) -> Result:
+        if not (self.path / _TERMS_FILE).exists():
+            with replacing(self.path / _TERMS_FILE) as draft:
+                draft.write_text(self._description)
         info = {
             "PB": self._names[fixture.black],
             "PW": self._names[fixture.white],

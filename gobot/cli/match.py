@@ -6,6 +6,10 @@ import typer
 from gobot.cli.flags import AgentFlags, with_agent_flags
 from gobot.errors import GobotError
 
+Cluster = Annotated[
+    str | None, typer.Option(metavar="local|HOST:PORT", help="Play the games as Ray tasks, here or on that cluster.")
+]
+
 
 @with_agent_flags
 def match(
@@ -26,14 +30,15 @@ def match(
     opening_moves: Annotated[int, typer.Option(min=0, max=100, help="Random moves that a pair of games share.")] = 2,
     parallel: Annotated[int | None, typer.Option(min=1, max=256, help="Games at once. By default, one a core.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, a folder under ./matches.")] = None,
+    cluster: Cluster = None,
 ) -> None:
     """Play a match or a round robin. Run the same command again to resume it."""
     from gobot.arena.match import play_match
     from gobot.arena.players import parse_entrants
+    from gobot.arena.pool import open_pool
     from gobot.arena.records import MatchFolder
     from gobot.arena.report import cross_table
     from gobot.arena.terms import Terms
-    from gobot.engine.threads import usable_cores
 
     if len(players) < 2 or flags["kind"]:
         raise GobotError("a match takes two or more players as arguments, such as: gobot match mcts random")
@@ -41,6 +46,8 @@ def match(
     sizes = tuple(each.strip() for listed in size or ["19"] for each in listed.split(","))
     terms = Terms(sizes, rules, komi, handicap, clock, opening_moves, flags["seed"] or 0)
     folder = MatchFolder(entrants, terms, out)
-    results = play_match(entrants, terms, games, parallel or usable_cores(), folder)
+    terms.check()
+    with open_pool(cluster, parallel) as pool:
+        results = play_match(entrants, terms, games, pool, folder)
     print(cross_table([entrant.name for entrant in entrants], results))
     print(f"The games are in {folder.path}.")
