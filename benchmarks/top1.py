@@ -21,7 +21,7 @@ def main() -> None:
     print(f"{options.positions:,} positions from {len(games.games):,} held-out games")
     for model in options.models:
         evaluator = load_evaluator(find_model(model))
-        share = top1_agreement(lambda inputs: evaluator.evaluate(inputs).policy, games, options.positions)  # noqa: B023
+        share = top1_agreement(evaluator.evaluate, games, options.positions)
         print(f"{Path(model).name:48}{share:.1%} +/- {1.96 * math.sqrt(share * (1 - share) / options.positions):.1%}")
 
 

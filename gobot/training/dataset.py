@@ -2,10 +2,11 @@
 
 import json
 import math
+import random
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,6 +71,27 @@ class Dataset:
         if not whole:
             raise GobotError(f"the dataset in {folder} is damaged: build it again with `gobot data build`")
         return cls(np.asarray(games), np.asarray(turns))
+
+    @classmethod
+    def of(cls, packed: Sequence[PackedGame]) -> "Dataset":
+        games = np.frombuffer(bytearray().join(each.game.tobytes() for each in packed), GAME)
+        lengths = [len(each.turns) for each in packed]
+        games["offset"] = np.cumsum(lengths) - lengths
+        return cls(games, np.concatenate([each.turns for each in packed], dtype=np.int16))
+
+    def packed(self, index: int) -> PackedGame:
+        game = self.games[[index]]
+        first = game["offset"][0]
+        return PackedGame(game, self.turns[first : first + game["stones"][0] + game["turns"][0]])
+
+    def unpacked(self) -> list[PackedGame]:
+        return [self.packed(index) for index in range(len(self.games))]
+
+    def sample(self, games: int) -> "Dataset":
+        """The same games each time, or all of them if there are no more."""
+        if games >= len(self.games):
+            return self
+        return Dataset(self.games[random.Random(0).sample(range(len(self.games)), games)], self.turns)
 
     @cached_property
     def position_ends(self) -> Array:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gobot.engine.board import BLACK, BOARD, other, point_index
+from gobot.engine.areas import survey_plain
+from gobot.engine.board import BLACK, BOARD, is_eye, other, point_index
 from gobot.engine.evaluator import NetInput
-from gobot.engine.jit import Array, kernel, layout
+from gobot.engine.jit import Array, kernel, layout, widen
 from gobot.engine.planes import ENCODER, SYMMETRIES, describe, turned, write_inputs
 from gobot.engine.playouts import PLAYOUT, final_owner, play_out
 from gobot.engine.turns import CELL_MASK, COLOR_SHIFT, start, take_turn
@@ -23,6 +24,7 @@ PICK = layout(
     move=np.int64,  # the one played next, as an index into the policy, or NO_MOVE
     sign=np.int64,  # +1 with Black to move, -1 with White
     over=np.bool_,
+    area_lead=np.int64,  # Black's, with every stone alive and no komi. Only where the game or its record ends
 )
 _WORKSPACE = layout(encoder=(ENCODER, 1), playout=(PLAYOUT, 1), start=(BOARD, 1), keys=(np.int64, MAX_TURNS + 1))
 _local = threading.local()
@@ -35,24 +37,45 @@ class Examples(NamedTuple):
     picks: Array
     inputs: NetInput
     legal: Array
+    eyes: Array
+    """The mover's own, laid out as `legal` is."""
+
+    @property
+    def sensible(self) -> Array:
+        return self.legal & ~self.eyes
+
+    def rows(self, chosen: Array) -> "Examples":
+        inputs = NetInput(*(field[chosen] for field in self.inputs))
+        return Examples(self.games[chosen], self.picks[chosen], inputs, self.legal[chosen], self.eyes[chosen])
 
 
 def pick_positions(dataset: Dataset, rows: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Games and picks for `rows` positions, each position as likely as any other."""
+    return numbered_positions(dataset, rng.integers(dataset.positions, size=rows), rng)
+
+
+def numbered_positions(dataset: Dataset, numbers: Array, rng: np.random.Generator | None) -> tuple[Array, Array]:
+    """Positions are numbered through the dataset, game by game. `rng` turns each by a symmetry."""
     ends = dataset.position_ends
-    drawn = rng.integers(ends[-1], size=rows)
-    chosen = np.searchsorted(ends, drawn, side="right")
-    picks = np.zeros(rows, PICK)
-    picks["ply"] = dataset.games["turns"][chosen] - (ends[chosen] - drawn)
-    picks["symmetry"] = rng.integers(SYMMETRIES, size=rows)
+    chosen = np.searchsorted(ends, numbers, side="right")
+    picks = picks_at(dataset.games["turns"][chosen] - (ends[chosen] - numbers))
+    if rng:
+        picks["symmetry"] = rng.integers(SYMMETRIES, size=len(picks))
     return dataset.games[chosen], picks
+
+
+def picks_at(plies: Array) -> Array:
+    picks = np.zeros(len(plies), PICK)
+    picks["ply"] = plies
+    return picks
 
 
 def encode(games: Array, turns: Array, picks: Array) -> Examples:
     width, height = (int(games["terms"][side][0, 0]) for side in ("width", "height"))
     inputs, legal = NetInput.blank(len(games), width, height), np.empty((len(games), width * height + 1), np.bool_)
-    _encode(_workspace(), games, _read_only(turns), picks, inputs.planes, inputs.values, legal)
-    return Examples(games, picks, inputs, legal)
+    eyes = np.zeros_like(legal)
+    _encode(_workspace(), games, _read_only(turns), picks, inputs.planes, inputs.values, legal, eyes)
+    return Examples(games, picks, inputs, legal, eyes)
 
 
 def final_ownership(examples: Examples, turns: Array, seed: int) -> Array:
@@ -80,7 +103,7 @@ def _read_only(array: Array) -> Array:
 
 @kernel
 def _encode(
-    workspaces: Array, games: Array, turns: Array, picks: Array, planes: Array, values: Array, legal: Array
+    workspaces: Array, games: Array, turns: Array, picks: Array, planes: Array, values: Array, legal: Array, eyes: Array
 ) -> None:
     workspace = workspaces[0]
     encoder, first_board = workspace.encoder[0], workspace.start[0]
@@ -100,7 +123,12 @@ def _encode(
         pick.sign, pick.move = 1 if mover == BLACK else -1, NO_MOVE
         write_inputs(encoder, pick.symmetry, planes[row], values[row])
         for index in range(board.area + 1):
-            legal[row, turned(index, board.width, board.height, pick.symmetry)] = encoder.legal[index]
+            point = turned(index, board.width, board.height, pick.symmetry)
+            legal[row, point] = encoder.legal[index]
+            if index < board.area and encoder.legal[index]:
+                eyes[row, point] = is_eye(board, widen(board.cells[index]), board.to_move)
+        if pick.over or not has_next:
+            pick.area_lead = survey_plain(board, encoder.survey[0])
         if has_next and not pick.out_of_turn:
             index = point_index(board, turns[first_turn + pick.ply] & CELL_MASK)
             pick.move = turned(index, board.width, board.height, pick.symmetry)

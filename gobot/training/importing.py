@@ -67,9 +67,7 @@ def open_games(paths: Sequence[Path], sample: int | None = None) -> Dataset:
     """A built dataset as it is, or else the games in `paths`, read once into the cache."""
     if len(paths) == 1 and is_dataset(paths[0]):
         dataset = Dataset.open(paths[0])
-        if sample is None or sample >= len(dataset.games):
-            return dataset
-        return Dataset(dataset.games[random.Random(0).sample(range(len(dataset.games)), sample)], dataset.turns)
+        return dataset.sample(sample) if sample else dataset
     stamps = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in source_files(paths)]
     key = hashlib.sha256(ascii((paths, stamps, sample, KERNEL_FOLDER.name)).encode()).hexdigest()
     folder = cache_dir() / "datasets" / key[:16]

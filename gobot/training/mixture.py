@@ -4,18 +4,35 @@ from pathlib import Path
 
 from gobot.engine.evaluator import Evaluator
 from gobot.errors import GobotError
+from gobot.nets.network import Architecture
+from gobot.nets.store import ModelName
+from gobot.settings import Settings
 from gobot.training.batches import Source
 from gobot.training.dataset import Dataset
-from gobot.training.recipe import Recipe
+from gobot.training.recipe import GameCount, NetworkRecipe, Share, Side
 from gobot.training.teacher_games import teacher_games
 
 _RAREST_SIZE_SHARE = 0.02
 """Each size in a batch is compiled apart, so one with a smaller share of the positions is left out."""
 
 
-def usable_sizes(recipe: Recipe, records: Dataset) -> dict[tuple[int, int], int]:
+class TeacherBoard(Settings):
+    games: GameCount
+    share: Share
+    """Of each batch."""
+
+
+class Teaching(Settings):
+    model: ModelName = "b10c128"
+    record_move_weight: Share = 0.5
+    """How much of the policy target is the move in the record. The rest is the teacher's policy."""
+    boards: dict[Side, TeacherBoard] = {}
+    """By side: games that the teacher plays out first, for the positions that records lack."""
+
+
+def usable_sizes(architecture: Architecture, records: Dataset) -> dict[tuple[int, int], int]:
     """The sizes to learn from, with their numbers of positions, the commonest first."""
-    side = recipe.architecture.only_side
+    side = architecture.only_side
     sizes = {size: count for size, count in records.sizes().items() if side is None or size == (side, side)}
     if not sizes:
         raise GobotError(f"the data has no {f'{side}x{side} ' if side else ''}games to train on")
@@ -23,12 +40,12 @@ def usable_sizes(recipe: Recipe, records: Dataset) -> dict[tuple[int, int], int]
 
 
 def mixture(
-    recipe: Recipe, records: Dataset, teacher: Evaluator | None, folder: Path
+    recipe: NetworkRecipe, teaching: Teaching | None, records: Dataset, teacher: Evaluator | None, folder: Path
 ) -> dict[tuple[int, int], list[Source]]:
-    boards = recipe.teacher.boards if recipe.teacher else {}
+    boards = teaching.boards if teaching else {}
     record_rows = recipe.batch_size * (1 - sum(board.share for board in boards.values()))
-    move_weight = recipe.teacher.record_move_weight if recipe.teacher else 1.0
-    sizes = usable_sizes(recipe, records)
+    move_weight = teaching.record_move_weight if teaching else 1.0
+    sizes = usable_sizes(recipe.architecture, records)
     sources: dict[tuple[int, int], list[Source]] = {}
     for size, count in sizes.items():
         if (rows := round(record_rows * count / sum(sizes.values()))) > 0:

@@ -21,13 +21,15 @@ _NARROWEST_MATRIX = 8
 class Muon(keras.optimizers.Optimizer):
     """Orthogonalised momentum for weight matrices, and Adam for vectors and output layers."""
 
-    def __init__(self, learning_rate: float, matrix_decay: float) -> None:
+    def __init__(self, learning_rate: float, matrix_decay: float, policy_boost: float = 1.0) -> None:
+        """`policy_boost` multiplies the learning rate of the policy head."""
         super().__init__(learning_rate=learning_rate, global_clipnorm=5.0, name="muon")
-        self._matrix_decay = matrix_decay
+        self._matrix_decay, self._policy_boost = matrix_decay, policy_boost
 
     def build(self, variables: list[Any]) -> None:
         super().build(variables)
         self._means = [self.add_variable_from_reference(variable, "mean") for variable in variables]
+        self._boosts = [self._policy_boost if variable.path.startswith("policy_") else 1.0 for variable in variables]
         self._squares = [
             None if _is_matrix(variable) else self.add_variable_from_reference(variable, "square")
             for variable in variables
@@ -48,7 +50,7 @@ class Muon(keras.optimizers.Optimizer):
             self.assign(square, second)
             spread = ops.sqrt(second / (1 - ops.power(_ADAM_SECOND, steps))) + _EPSILON
             step = first / (1 - ops.power(_ADAM_FIRST, steps)) / spread
-        self.assign_sub(variable, learning_rate * step)
+        self.assign_sub(variable, learning_rate * self._boosts[index] * step)
 
 
 def _is_matrix(variable: Any) -> bool:

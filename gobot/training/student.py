@@ -1,32 +1,30 @@
-"""A network in training: its loss, its optimiser, and its state as arrays."""
+"""A network in training: running it, taking a step, and its state as arrays."""
 
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 
-from gobot.engine.evaluator import SCORE_MEAN, NetInput, NetOutput
-from gobot.engine.jit import Array
-from gobot.nets.graph import Tensor
+from gobot.engine.evaluator import NetInput, NetOutput
+from gobot.nets.graph import Tensor, graph_weights
 from gobot.nets.network import Weights
-from gobot.training.batches import UNKNOWN_STDEV, Batch, Targets
-from gobot.training.optimizer import Muon
-from gobot.training.recipe import Recipe
+from gobot.training.targets import Batch
 
-LOSS_PARTS = ("policy", "outcome", "score", "ownership")
-_HUBER_POINTS = 2.0
-_STDEV_PER_MEAN_ERROR = 1.25
+Losses = Callable[[NetOutput, Any], dict[str, Tensor]]
+_FEWEST_COMPILED_ROWS = 16
 
 
 class _Lesson(keras.Model):
     """Runs the graph on each board size of a batch, so that one step learns from them all."""
 
-    def __init__(self, graph: keras.Model, recipe: Recipe, policy: str) -> None:
+    def __init__(self, graph: keras.Model, losses: Losses, weights: Mapping[str, float], policy: str) -> None:
         super().__init__(name="lesson", dtype=policy, autocast=False)
         self.graph = graph
-        self._loss_weights = recipe.loss
-        self.parts = [keras.metrics.Mean(name=name) for name in LOSS_PARTS]
+        self._losses_of, self._part_weights = losses, tuple(weights.values())
+        self.parts = [keras.metrics.Mean(name=name) for name in weights]
         self.built = True
 
     def call(self, inputs: dict[str, Any]) -> dict[str, Any]:
@@ -35,37 +33,52 @@ class _Lesson(keras.Model):
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None, training: bool = True
     ) -> Tensor:
-        by_size = [_losses(NetOutput(*y_pred[size]), Targets(**y[size])) for size in y]
+        by_size = [self._losses_of(NetOutput(*y_pred[size]), y[size]) for size in y]
         total = 0.0
-        for metric, rows in zip(self.parts, zip(*by_size, strict=True), strict=True):
-            loss = ops.mean(ops.concatenate(rows))
+        for metric, weight in zip(self.parts, self._part_weights, strict=True):
+            loss = ops.mean(ops.concatenate([losses[metric.name] for losses in by_size]))
             metric.update_state(loss)
-            total += getattr(self._loss_weights, metric.name) * loss
+            total += weight * loss
         return total
 
 
-def _losses(output: NetOutput, target: Targets) -> list[Tensor]:
-    # A record gives one score. The spread that the net should expect is then its own error.
-    error = ops.stop_gradient(ops.abs(target.score - output.score))[:, SCORE_MEAN, None]
-    unknown = ops.logical_and(target.score == UNKNOWN_STDEV, np.array([False, True, False]))
-    miss = ops.abs(ops.where(unknown, _STDEV_PER_MEAN_ERROR * error, target.score) - output.score)
-    huber = ops.where(miss < _HUBER_POINTS, miss * miss / (2 * _HUBER_POINTS), miss - _HUBER_POINTS / 2)
-    ownership = ops.binary_crossentropy((1 + target.ownership) / 2, 2 * output.ownership, from_logits=True)
-    return [
-        -ops.sum(target.policy * ops.log_softmax(output.policy), axis=1),
-        -ops.sum(target.outcome * ops.log_softmax(output.outcome), axis=1),
-        target.counted * ops.mean(huber, axis=1),
-        target.counted * ops.mean(ownership, axis=1),
-    ]
+class Runner:
+    """Runs a graph whose weights keep changing, which an export could not follow."""
 
-
-class Student:
-    def __init__(self, graph: keras.Model, recipe: Recipe, policy: str, on_gpu: bool) -> None:
-        self.graph = graph
-        self._lesson = _Lesson(graph, recipe, policy)
+    def __init__(self, graph: keras.Model, on_gpu: bool) -> None:
+        self._graph = graph
         # On a CPU, TensorFlow's own convolutions are several times faster than XLA's.
-        compiled = on_gpu or keras.backend.backend() == "jax"
-        self._lesson.compile(optimizer=Muon(recipe.learning_rate, recipe.weight_decay), jit_compile=compiled)
+        graph.jit_compile = self._compiled = on_gpu or keras.backend.backend() == "jax"
+
+    def evaluate(self, inputs: NetInput) -> NetOutput:
+        rows = len(inputs.planes)
+        if self._compiled:  # XLA compiles each number of rows apart.
+            padded = np.arange(max(_FEWEST_COMPILED_ROWS, 1 << (rows - 1).bit_length())) % rows
+            inputs = NetInput(*(field[padded] for field in inputs))
+        return NetOutput(*(output[:rows] for output in self._graph.predict_on_batch(inputs._asdict())))
+
+    def weights(self) -> Weights:
+        return graph_weights(self._graph)
+
+    def assign(self, weights: Weights) -> None:
+        for layer in self._graph.layers:
+            for variable in layer.weights:
+                variable.assign(weights[f"{layer.name}/{variable.name}"].astype(np.float32))
+
+
+class Student(Runner):
+    def __init__(
+        self,
+        graph: keras.Model,
+        optimizer: keras.optimizers.Optimizer,
+        losses: Losses,
+        weights: Mapping[str, float],
+        policy: str,
+        on_gpu: bool,
+    ) -> None:
+        super().__init__(graph, on_gpu)
+        self._lesson = _Lesson(graph, losses, weights, policy)
+        self._lesson.compile(optimizer=optimizer, jit_compile=self._compiled)
         self._lesson.optimizer.build(graph.trainable_variables)
 
     def learn(self, batch: Batch, learning_rate: float) -> dict[str, float]:
@@ -73,12 +86,11 @@ class Student:
         self._lesson.optimizer.learning_rate = learning_rate
         self._lesson.reset_metrics()
         inputs = {size: each._asdict() for size, (each, _) in batch.items()}
-        targets = {size: each._asdict() for size, (_, each) in batch.items()}
-        losses = self._lesson.train_on_batch(inputs, targets, return_dict=True)
-        return {name: float(losses[name]) for name in LOSS_PARTS}
-
-    def policy(self, inputs: NetInput) -> Array:
-        return NetOutput(*self._lesson.predict_on_batch({"any": inputs._asdict()})["any"]).policy
+        targets = {size: tuple(each) for size, (_, each) in batch.items()}
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Gradients do not exist")  # For the heads that a method leaves alone.
+            losses = self._lesson.train_on_batch(inputs, targets, return_dict=True)
+        return {part.name: float(losses[part.name]) for part in self._lesson.parts}
 
     def state(self) -> Weights:
         return {str(index): np.asarray(variable.numpy()) for index, variable in enumerate(self._variables())}
@@ -88,4 +100,4 @@ class Student:
             variable.assign(state[str(index)])
 
     def _variables(self) -> list[Any]:
-        return [*self.graph.weights, *self._lesson.optimizer.variables]
+        return [*self._graph.weights, *self._lesson.optimizer.variables]

@@ -3,22 +3,22 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from gobot.engine.board import NOWHERE
 from gobot.engine.evaluator import Evaluator
 from gobot.engine.handicap import fixed_handicap, most_fixed_stones
 from gobot.engine.jit import Array
 from gobot.engine.position import Position, Setup
 from gobot.engine.rules import PRESETS, Rules
 from gobot.engine.threads import mapped_ahead, usable_cores
-from gobot.engine.turns import COLOR_SHIFT
 from gobot.engine.values import Color
 from gobot.progress import progress_bar
-from gobot.training.dataset import GAME, MAX_TURNS, Dataset, PackedGame, is_dataset, writing_dataset
-from gobot.training.examples import PICK, encode
+from gobot.training.dataset import Dataset, PackedGame, is_dataset, writing_dataset
+from gobot.training.examples import Examples
+from gobot.training.lockstep import play_together, sampled_moves
 
 _RULE_SHARES = {
     "chinese-ogs": 0.35,
@@ -61,7 +61,7 @@ def teacher_games(teacher: Evaluator, side: int, count: int, records: Dataset, f
                 _from_record(records, rng) if rng.random() < from_record else _from_nothing(side, rng)
                 for _ in range(group[0])
             ]
-            return _play(teacher, side, starts, rng)
+            return play_together(starts, partial(_choose, teacher, rng), _TURNS_PER_POINT, past_the_end=True).unpacked()
 
         with (
             writing_dataset(folder) as writer,
@@ -86,38 +86,12 @@ def _from_nothing(side: int, rng: np.random.Generator) -> PackedGame:
 
 
 def _from_record(records: Dataset, rng: np.random.Generator) -> PackedGame:
-    game = records.games[[rng.integers(len(records.games))]]
+    game, turns = records.packed(int(rng.integers(len(records.games))))
     game["turns"] = game["opening"] = math.floor(game["turns"][0] * rng.uniform(0.6, 0.99))
-    first = game["offset"][0]
-    return PackedGame(game, records.turns[first : first + game["stones"][0] + game["turns"][0]])
+    return PackedGame(game, turns[: game["stones"][0] + game["turns"][0]])
 
 
-def _play(teacher: Evaluator, side: int, starts: list[PackedGame], rng: np.random.Generator) -> list[PackedGame]:
-    games = np.concatenate([start.game for start in starts], dtype=GAME)
-    room = MAX_TURNS + side * side
-    games["offset"], games["winner"], games["margin"] = np.arange(len(games)) * room, 0, np.nan
-    turns = np.zeros(len(games) * room, np.int16)
-    for offset, start in zip(games["offset"], starts, strict=True):
-        turns[offset : offset + len(start.turns)] = start.turns
-    cells = np.append(Position.empty(side).board["cells"][: side * side], NOWHERE)
-    last_turn = np.minimum(games["turns"] + round(_TURNS_PER_POINT * side * side), MAX_TURNS)
-    playing = np.arange(len(games))
-    while len(playing := playing[games["turns"][playing] < last_turn[playing]]):
-        picks = np.zeros(len(playing), PICK)
-        picks["ply"] = games["turns"][playing]
-        examples = encode(games[playing], turns, picks)
-        moves = _sample(teacher.evaluate(examples.inputs).policy, examples.legal, rng)
-        colors = np.where(picks["sign"] > 0, Color.BLACK, Color.WHITE)
-        turns[games["offset"][playing] + games["stones"][playing] + picks["ply"]] = colors << COLOR_SHIFT | cells[moves]
-        # One turn is kept past the end, so that the finished position is among those learnt.
-        games["turns"][playing] += 1
-        playing = playing[~picks["over"]]
-    ends = games["offset"] + games["stones"] + games["turns"]
-    return [PackedGame(games[[index]], turns[games["offset"][index] : ends[index]]) for index in range(len(games))]
-
-
-def _sample(logits: Array, legal: Array, rng: np.random.Generator) -> Array:
-    chance = rng.random(len(logits))
+def _choose(teacher: Evaluator, rng: np.random.Generator, examples: Examples, _: Array) -> Array:
+    logits, chance = teacher.evaluate(examples.inputs).policy, rng.random(len(examples.games))
     logits = np.where((chance < _RANDOM_MOVE_SHARE)[:, None], np.float32(0), logits)
-    moves = np.where(legal, logits + rng.gumbel(size=logits.shape), -np.inf).argmax(axis=1)
-    return np.where(chance > 1 - _RANDOM_PASS_SHARE, logits.shape[1] - 1, moves)
+    return np.where(chance > 1 - _RANDOM_PASS_SHARE, logits.shape[1] - 1, sampled_moves(logits, examples.legal, rng))

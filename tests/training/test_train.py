@@ -11,8 +11,9 @@ import yaml
 from gobot.errors import GobotError
 from gobot.nets.network import read_arrays
 from gobot.nets.store import read_network
+from gobot.training.catalog import find_recipe, load_recipe, recipe_names
 from gobot.training.dataset import Dataset
-from gobot.training.recipe import Recipe, find_recipe, recipe_names
+from gobot.training.recipe import NetworkRecipe
 from tests.support.peers import require_train_extra
 from tests.support.processes import GOBOT, one_line_error, run_gobot
 
@@ -90,22 +91,20 @@ def test_distill_learns_from_finished_games_of_the_teachers(command, tmp_path):
 
 def test_goes_on_from_the_bundled_network(command, tmp_path):
     assert run_gobot(*command("cnn", steps=2), "--from", "builtin").returncode == 0
-    assert read_network(tmp_path / "run" / "model.npz").architecture == Recipe.load(find_recipe("builtin")).architecture
+    assert read_network(tmp_path / "run" / "model.npz").architecture == load_recipe(find_recipe("builtin")).architecture
 
 
 def test_every_recipe_loads_by_name():
-    assert {name: Recipe.load(find_recipe(name)).teacher is not None for name in recipe_names()} == {
-        "builtin": True,
-        "cnn": False,
-        "distill": True,
-        "mlp": False,
+    assert {name: load_recipe(find_recipe(name), continuing=True).method for name in recipe_names()} == {
+        **dict.fromkeys(["builtin", "cnn", "distill", "mlp"], "imitation"),
+        **{name: name for name in ("qtable", "dqn", "reinforce", "selfplay", "pretrain")},
     }
 
 
 @pytest.mark.parametrize("shape", [{"blocks": 2, "pooling_blocks": [2]}, {"channels": 16, "pooling_blocks": [0]}])
 def test_an_impossible_architecture_is_refused(shape):
     with pytest.raises(GobotError, match="architecture: pool"):
-        Recipe.checked({"architecture": shape}, "recipe")
+        NetworkRecipe.checked({"architecture": shape}, "recipe")
 
 
 def test_without_the_extra_the_error_says_how_to_get_it():

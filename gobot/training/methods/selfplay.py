@@ -1,0 +1,136 @@
+"""AlphaGo Zero's loop (Silver and others, 2017): the champion plays itself, a candidate learns, and a gate decides."""
+
+import tempfile
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from gobot.agents.q_models import symmetry_landings
+from gobot.arena.parcels import Parcel, discard
+from gobot.arena.pool import Pool, open_pool
+from gobot.engine.evaluator import SCORE_LEAD
+from gobot.engine.jit import Array
+from gobot.nets.network import Weights, write_network
+from gobot.nets.store import MODEL_FILE
+from gobot.training.examples import encode, numbered_positions
+from gobot.training.method import Job, Measures, State, Step
+from gobot.training.network_method import NetworkMethod
+from gobot.training.recipe import GameCount, LossWeights, NetworkRecipe, Share, Side
+from gobot.training.searched_games import LEAD, VALUE, Pairing, Searching, SelfPlayer
+from gobot.training.targets import from_records
+from gobot.training.trainer import run
+from gobot.training.window import Window, weighted_draw
+
+_QUICK_POSITION_WEIGHT = 0.3
+"""How often a position with no policy to teach is drawn, against one with."""
+
+
+class Plan(NetworkRecipe):
+    takes = ("--from", "--cluster")
+
+    size: Side = 7
+    komi: float = Field(7.5, ge=-400, le=400)
+    komi_spread: float = Field(1.5, ge=0, le=100)
+    search: Searching = Searching()
+    games: GameCount = 80
+    """That the champion plays against itself, every `steps_per_round` steps."""
+    steps_per_round: int = Field(150, ge=1)
+    gate_games: GameCount = 40
+    gate_score: Share = 0.5
+    window_games: GameCount = 600
+    search_value: Share = 0.3
+    """The search's part in the target for the outcome and the lead. The rest is the game's result."""
+    loss: LossWeights = LossWeights()
+
+
+def train(recipe: Plan, job: Job) -> str:
+    with open_pool(job.cluster) as pool:
+        latest = run(_SelfPlay(recipe, job, pool), recipe, job.folder).history[-1]
+    return f"In {latest['games']:,} games, {latest['promotions']} candidates passed the gate."
+
+
+class _SelfPlay(NetworkMethod[Plan]):
+    """The model that it writes is the champion. The gate's games are learnt from too, so the gate costs nothing."""
+
+    def __init__(self, recipe: Plan, job: Job, pool: Pool) -> None:
+        super().__init__(recipe, job, recipe.size)
+        self._pool, self._landings = pool, symmetry_landings(recipe.size)
+        self._window = Window(recipe.window_games, recipe.size**2 + 3)
+        self._enrol("imitation", dict(recipe.loss))
+        self._champion, self._games, self._promotions = self._student.weights(), 0, 0
+        self._sent: set[str] = set()
+
+    def learn(self, step: Step) -> Measures:
+        recipe, window, measures = self._recipe, self._window, {}
+        if step.number % recipe.steps_per_round == 0:
+            measures = self._gate() if step.number else {}
+            champion = self._parcel(self._champion)
+            self._play([(champion, champion)] * recipe.games)
+            measures["game_length"] = float(window.dataset.games["turns"][-recipe.games :].mean())
+        chances = np.where(window.notes[:, :VALUE].any(axis=1), 1, _QUICK_POSITION_WEIGHT)
+        numbers = weighted_draw(chances, recipe.batch_size, step.rng)
+        games, picks = numbered_positions(window.dataset, numbers, step.rng)
+        examples, notes = encode(games, window.dataset.turns, picks), window.notes[numbers]
+        targets = from_records(examples, window.dataset, step.rng)
+        np.put_along_axis(targets.policy, self._landings[picks["symmetry"]], notes[:, :VALUE], axis=1)
+        result = examples.games["winner"] * picks["sign"]
+        value = result + recipe.search_value * (notes[:, VALUE] - result)
+        targets.outcome[:, 0], targets.outcome[:, 1] = (1 + value) / 2, (1 - value) / 2
+        targets.score[:, SCORE_LEAD] += recipe.search_value * (notes[:, LEAD] - targets.score[:, SCORE_LEAD])
+        return measures | self._student.learn({"": (examples.inputs, targets)}, step.learning_rate)
+
+    def measure(self, finished: bool) -> Measures:
+        return (self._gate() if finished else {}) | {"games": self._games, "promotions": self._promotions}
+
+    def state(self) -> State:
+        counts = {"games": np.array(self._games), "promotions": np.array(self._promotions)}
+        return super().state() | {"champion": self._champion, "window": self._window.state(), "counts": counts}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._window.restore(state["window"])
+        self._champion = state["champion"]
+        self._games, self._promotions = int(state["counts"]["games"]), int(state["counts"]["promotions"])
+
+    def write_model(self, path: Path) -> None:
+        write_network(self._network(self._champion), path)
+
+    def close(self) -> None:
+        for digest in self._sent:
+            discard(digest)
+
+    def _gate(self) -> Measures:
+        weights = self._student.weights()
+        meeting = self._parcel(weights), self._parcel(self._champion)
+        swapped = np.arange(self._recipe.gate_games) % 2 == 1
+        winners = self._play([meeting[::-1] if swap else meeting for swap in swapped])
+        score = float(1 + np.mean(np.where(swapped, -winners, winners))) / 2
+        if score >= self._recipe.gate_score:
+            self._champion, self._promotions = weights, self._promotions + 1
+        return {"gate": score}
+
+    def _play(self, meetings: list[tuple[Parcel, Parcel]]) -> Array:
+        """Add a game for each Black and White to the window, and return the winners. Each two share a komi."""
+        recipe, rng = self._recipe, np.random.default_rng([self._recipe.seed, self._games, 1])
+        komis = np.repeat(recipe.komi + np.round(rng.normal(0, recipe.komi_spread, len(meetings))), 2)
+        pairings = [
+            Pairing(black.digest, white.digest, recipe.size, float(komi), int(rng.integers(2**63)))
+            for (black, white), komi in zip(meetings, komis, strict=False)
+        ]
+        models = list(set(meetings[0]))
+        hire = partial(SelfPlayer, models, self._sent - {model.digest for model in models}, recipe.search)
+        self._sent |= {model.digest for model in models}
+        with closing(self._pool.results(hire, pairings)) as results:
+            played = dict(results)
+        games = [played[pairing] for pairing in pairings]
+        self._window.add([game.packed for game in games], np.concatenate([game.notes for game in games]))
+        self._games += len(games)
+        return np.concatenate([game.packed.game["winner"] for game in games])
+
+    def _parcel(self, weights: Weights) -> Parcel:
+        with tempfile.TemporaryDirectory() as folder:
+            write_network(self._network(weights), Path(folder) / MODEL_FILE)
+            return Parcel.of(Path(folder) / MODEL_FILE)
