@@ -4,6 +4,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from types import TracebackType
 from typing import IO, Self
@@ -38,13 +39,14 @@ def middle_games(games: Path, side: int, count: int) -> list[Position]:
     raise SystemExit(f"{games} has too few {side}x{side} games")
 
 
-def katago_command(katago: Path, model: Path, threads: int, folder: Path) -> list[str]:
+def katago_command(
+    katago: Path, model: Path, threads: int, folder: Path, more: Mapping[str, object] | None = None
+) -> list[str]:
+    quiet = dict.fromkeys(("ponderingEnabled", "logToStderr", "logAllGTPCommunication", "logSearchInfo"), "false")
+    settings = {"rules": "chinese-ogs", "numSearchThreads": threads, "numEigenThreadsPerModel": usable_cores()}
     config = folder / f"katago-{threads}.cfg"
-    config.write_text(
-        f"rules = chinese-ogs\nnumSearchThreads = {threads}\nnumEigenThreadsPerModel = {usable_cores()}\n"
-        "maxVisits = 10\nponderingEnabled = false\nlogToStderr = false\nlogAllGTPCommunication = false\n"
-        "logSearchInfo = false\n"
-    )
+    lines = {**settings, **quiet, "maxVisits": 10, **(more or {})}.items()
+    config.write_text("".join(f"{key} = {value}\n" for key, value in lines))
     return [str(katago), "gtp", "-model", str(model), "-config", str(config)]
 
 

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+import subprocess
 import tempfile
 import time
 from contextlib import ExitStack
@@ -40,6 +41,7 @@ def main() -> None:
     parser.add_argument("--flags", action="append", help="for another gobot, such as --flags='--precision float32'")
     options = parser.parse_args()
     positions = middle_games(options.games, options.size, options.positions)
+    subprocess.run([*GOBOT, "warmup", "--model", options.model], check=True, stdout=subprocess.DEVNULL)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         commands = {
@@ -57,7 +59,7 @@ def main() -> None:
     peer = max((rate for name, rate in rates.items() if name.startswith("KataGo")), default=None)
     print(f"{machine()}; {Path(options.model).name}; {options.size}x{options.size}")
     for name, rate in rates.items():
-        print(f"{name:32}{rate:9,.0f} visits/s" + (f"{rate / peer:7.2f}x" if peer else ""))
+        print(f"{name:32}{rate:10,.1f} visits/s" + (f"{rate / peer:7.2f}x" if peer else ""))
 
 
 if __name__ == "__main__":

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from gobot import __version__
-from gobot.cli import data, gtp, match, models, serve, train, warmup
+from gobot.cli import bench, data, gtp, match, models, serve, train, warmup
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (*serve.COMMANDS, gtp.gtp, warmup.warmup, match.match, train.train):
+for command in (*serve.COMMANDS, gtp.gtp, warmup.warmup, bench.bench, match.match, train.train):
     app.command()(command)
 app.add_typer(data.app, name="data")
 app.add_typer(models.app, name="models")

@@ -12,6 +12,7 @@ from gobot.nets.runtime import joined
 
 # An int8 graph says for itself which layers are whole numbers. The rest of it stays in float32.
 _OPENVINO_TYPES = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
+_MOST_COPIED_BYTES = 8 << 20
 
 
 class _Request:
@@ -35,17 +36,21 @@ class CompiledGraph:
         self.precision = precision
         graph = graph.clone()
         graph.reshape({"planes": [1, height, width, PLANES], "values": [1, GLOBALS]})
+        weights = sum(node.get_byte_size() for node in graph.get_ops() if node.get_type_name() == "Constant")
+        # A model with several streams runs on threads of its own, and handing over costs a seventh of the speed on 9x9.
+        copies, streams = (threads, 1) if threads * weights <= _MOST_COPIED_BYTES else (1, threads)
         options = {
             "INFERENCE_PRECISION_HINT": _OPENVINO_TYPES[precision],
-            "NUM_STREAMS": threads,
-            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": streams,
+            "INFERENCE_NUM_THREADS": streams,
             # Two processes would pin themselves to the same cores.
             "ENABLE_CPU_PINNING": False,
         }
-        compiled = openvino_core().compile_model(graph, "CPU", options)
         self._idle: queue.SimpleQueue[_Request] = queue.SimpleQueue()
-        for _ in range(threads):
-            self._idle.put(_Request(compiled))
+        for _ in range(copies):
+            compiled = openvino_core().compile_model(graph, "CPU", options)
+            for _ in range(streams):
+                self._idle.put(_Request(compiled))
 
     def evaluate(self, inputs: NetInput) -> NetOutput:
         if (rows := len(inputs.values)) > 1:

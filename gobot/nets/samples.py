@@ -35,7 +35,8 @@ def samples(width: int, height: int, purpose: int) -> Samples:
         arrays = read_arrays(path)[1]
     except BadModel:
         count = _COUNTS[purpose]
-        inputs, legal = encode_positions(close_positions(width, height, purpose, count), [0] * count)
+        player = CpuEvaluator(find_model(BUILTIN), best_cpu_precision(), 1)
+        inputs, legal = encode_positions(close_positions(player, width, height, purpose, count), [0] * count)
         arrays = inputs._asdict() | {"legal": legal}
         path.parent.mkdir(parents=True, exist_ok=True)
         write_arrays(path, {}, arrays, compress=True)
@@ -43,13 +44,10 @@ def samples(width: int, height: int, purpose: int) -> Samples:
 
 
 def close_positions(
-    width: int, height: int, purpose: int, count: int, between: tuple[float, float] = (0, 1)
+    player: Evaluator, width: int, height: int, purpose: int, count: int, between: tuple[float, float] = (0, 1)
 ) -> list[Position]:
     """From that part of a game under each kind of counting. The komi keeps them close, where errors show most."""
-    player, rng = (
-        CpuEvaluator(find_model(BUILTIN), best_cpu_precision(), 1),
-        np.random.default_rng([purpose, width, height]),
-    )
+    rng = np.random.default_rng([purpose, width, height])
     first, last = (round(share * _MOVES_PER_POINT * width * height) for share in between)
     played = [
         each for rules in _RULES for each in _play(player, Setup(width, height, PRESETS[rules]), last, rng)[first:]

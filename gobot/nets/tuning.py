@@ -10,7 +10,7 @@ from gobot.nets.export import cache_key
 from gobot.nets.libraries import cpu_identity, openvino_core
 from gobot.nets.worker import run_worker
 
-_SOURCES = ("compiled", "quantizing", "samples", "trials", "tuning")
+_SOURCES = ("quantizing", "samples", "trials", "tuning")
 
 
 class Errors(BaseModel):
