@@ -22,9 +22,8 @@ async def measure(options: argparse.Namespace) -> None:
         load = json.loads(await daemon.ask("status", "--json"))["load"]
         times = [each for game in games for each in game.latencies]
         print(f"{machine()}; {options.games} games at {options.move_seconds:g} s a move, for {options.seconds:g} s")
-        print(
-            f"{len(times)} replies, median {statistics.median(times):.1f} s, {load['visits'] / len(times):.0f} visits each"
-        )
+        visits = load["visits"] / len(times)
+        print(f"{len(times)} replies, median {statistics.median(times):.1f} s, {visits:.0f} visits each")
         print(f"{sum(bool(game.faults) for game in games)} timeouts or faults, {len(server.declined)} declined")
         print(
             f"{daemon.log.count('random move')} fallback moves, least margin {min(g.least_margin for g in games):.2f} s"
