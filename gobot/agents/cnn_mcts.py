@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gobot.agents.handicap import Boldness
-from gobot.agents.network_player import NetworkAgent, NetworkPlayer
+from gobot.agents.levels import LevelledAgent
+from gobot.agents.network_player import NetworkPlayer
 from gobot.agents.patience import has_thought_enough
 from gobot.agents.settings import AgentSettings
 from gobot.engine.agent import Analysis, Budget, Choice, Focus
@@ -18,7 +19,7 @@ _REPEATABLE_VISITS = 400
 _LOOKS_PER_MOVE, _SECONDS_BETWEEN_LOOKS = 8, (0.02, 0.25)
 
 
-class SearchAgent(NetworkAgent):
+class SearchAgent(LevelledAgent):
     def __init__(self, settings: AgentSettings) -> None:
         super().__init__(settings)
         self._cache = EvaluationCache()

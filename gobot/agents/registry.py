@@ -9,6 +9,7 @@ from gobot.engine.agent import Agent
 from gobot.engine.values import InvalidSetup
 from gobot.errors import GobotError
 from gobot.nets.store import find_model, read_network
+from gobot.scheduler.ranks import FULL
 
 ENTRY_POINT_GROUP = "gobot.agents"
 _BUILT_IN = {
@@ -36,6 +37,8 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
         model = find_model(settings.model)
         if read_model:
             read_network(model)
+    elif settings.kind in _BUILT_IN and settings.level != FULL:
+        raise GobotError(f"the {settings.kind} agent has no levels; {' and '.join(NETWORK_KINDS)} do")
     if settings.kind == "gtp" and not settings.command:
         raise GobotError("the gtp agent needs agent.command, such as [gnugo, --mode, gtp]")
 

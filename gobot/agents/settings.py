@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from gobot.engine.threads import usable_cores
 from gobot.nets.store import BUILTIN, ModelName
+from gobot.scheduler.ranks import FULL, Level
 from gobot.settings import AnyCase, FilePath, Settings
 
 
@@ -21,6 +22,7 @@ def split_command(command: object) -> object:
 
 class AgentSettings(Settings):
     kind: Annotated[str, AnyCase] = "cnn-mcts"
+    level: Level = FULL
     visits: int | None = Field(None, ge=1, le=2**31 - 1)
     seconds: float | None = Field(None, gt=0)
     threads: int | None = Field(None, ge=1, le=256)

@@ -12,8 +12,9 @@ ConfigFile = Annotated[Path | None, typer.Option("--config", "-c", metavar="FILE
 AgentFlags = dict[str, Any]
 
 _FLAGS: dict[str, tuple[str, type, str, str]] = {
-    "kind": ("--agent", str, "KIND", "random, minimax, mcts, policy, cnn-mcts (the default) or gtp."),
+    "kind": ("--agent", str, "KIND", "random, minimax, mcts, policy, cnn-mcts (the default), qlearning or gtp."),
     "model": ("--model", str, "NAME|PATH", "builtin (the default), a pulled name, a KataGo .bin.gz or a run's folder."),
+    "level": ("--level", str, "RANK|adaptive", "From 15k to 3d, or full (the default). For policy and cnn-mcts."),
     "visits": ("--visits", int, "N", "The most visits, playouts or nodes for a move."),
     "seconds": ("--seconds", float, "S", "The most seconds for a move."),
     "threads": ("--threads", int, "N", "Threads to think on. By default, one for each core."),

@@ -13,6 +13,7 @@ from gobot.engine.values import Action, Color, Move, Point
 
 if TYPE_CHECKING:  # These load Numba, and a GTP handshake does not wait for that.
     from gobot.engine.evaluator import Evaluator
+    from gobot.engine.habits import Habits
     from gobot.engine.jit import Array
     from gobot.engine.position import Position
 
@@ -110,6 +111,8 @@ class Focus:
     """Made up with unvisited moves, the likeliest first."""
     ownership: bool = False
     candidate_ownership: bool = False
+    forecast: "Callable[[Position, Array], Array] | None" = None
+    """Turns the network's policy at the root into the one to search by."""
     watcher: Callable[[Analysis], None] | None = None
     """Called during `choose`, on its thread, every `interval` seconds."""
     interval: float = math.inf
@@ -161,6 +164,7 @@ class Opponent:
     """The rank to play at in this game, in place of the agent's own setting. Infinity is full strength."""
     resign_winrate: float | None = None
     """For this game, in place of the agent's own setting."""
+    habits: "Habits | None" = None
 
 
 class Player(ABC):

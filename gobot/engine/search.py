@@ -121,6 +121,8 @@ class Search:
         policy = lane.evaluate_root()
         if not self._tree["size"]:
             plant_root(self._trees, self._nodes, lane.leaves)
+        if self._focus.forecast:
+            policy = self._focus.forecast(position, policy)
         if self._root_noise:
             policy = with_noise(policy, self._root_noise, self._rng)
         if self._folds and not self._focus.restrictions:

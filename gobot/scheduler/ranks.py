@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from gobot.settings import AnyCase
 
-FULL = "full"
+FULL, ADAPTIVE = "full", "adaptive"
 _RANK = re.compile(r"([1-9][0-9]?) ?([kdp])")
 _FIRST_DAN, _FIRST_PRO = 30, 37
 
@@ -27,7 +27,8 @@ def rank_name(number: float) -> str:
 
 
 def level_number(level: str) -> float:
-    return math.inf if level == FULL else rank_number(level)
+    """An adaptive level is full strength until it is given an opponent."""
+    return math.inf if level in (FULL, ADAPTIVE) else rank_number(level)
 
 
 def _checked_rank(rank: str) -> str:
@@ -36,14 +37,16 @@ def _checked_rank(rank: str) -> str:
 
 
 def _checked_level(level: str) -> str:
-    if level == FULL:
+    if level in (FULL, ADAPTIVE):
         return level
     if not (_RANK.fullmatch(level) and level_number(LEVELS[0]) <= rank_number(level) <= level_number(LEVELS[-2])):
-        raise ValueError(f"expected a rank from {LEVELS[0]} to {LEVELS[-2]}, or {FULL}")
+        raise ValueError(f"expected a rank from {LEVELS[0]} to {LEVELS[-2]}, {FULL} or {ADAPTIVE}")
     return level.replace(" ", "")
 
 
 LEVELS = ("15k", "12k", "9k", "6k", "3k", "1d", "3d", FULL)
 """The steps that a menu offers. Any rank between them is a level too."""
+FULL_RANK = rank_number("6d")
+"""Where an adaptive level that keeps rising becomes full strength."""
 Rank = Annotated[str, AnyCase, AfterValidator(_checked_rank)]
 Level = Annotated[str, AnyCase, AfterValidator(_checked_level)]

@@ -1,0 +1,88 @@
+"""Plays down to a rank, in the way that people are weak: by overlooking moves, most of all far from the last one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gobot.agents.instinct import instinct
+from gobot.agents.network_player import NetworkAgent
+from gobot.agents.wrappers import Wrapper, with_manners
+from gobot.engine.agent import Analysis, Budget, Choice, Opponent, Player
+from gobot.engine.evaluator import Evaluator
+from gobot.engine.habits import Habits
+from gobot.engine.jit import Array
+from gobot.engine.planes import SYMMETRIES
+from gobot.engine.position import Position
+from gobot.engine.values import PASS
+from gobot.scheduler.ranks import FULL_RANK, level_number
+
+_RANKS = [level_number(level) for level in ("15k", "6k", "1d")]
+_ALERTNESS = {9: (0.04, 0.2, 2.0), 13: (0.04, 0.2, 2.0), 19: (0.04, 0.2, 2.0)}
+"""By the board's side and at those ranks: how many glances fall on a move that nothing draws the eye to."""
+_NEARNESS_GAIN, _NEARNESS_REACH, _OBVIOUSNESS_GAIN = 3.0, 2.5, 3.0
+_LEAST_PLAUSIBLE = math.log(0.0005)
+_WHIM = 0.3
+_VISIT_DOUBLINGS_PER_RANK = 1.5
+
+
+class LevelledAgent(NetworkAgent):
+    def new_player(self, opponent: Opponent) -> Player:
+        seed = int(self._rng.integers(2**63))
+        player: Player = self._bare_player(seed)
+        rank = level_number(self._settings.level) if opponent.level is None else opponent.level
+        if rank < FULL_RANK:
+            player = _AtLevel(player, self.evaluator, rank, np.random.default_rng(seed))
+        elif opponent.habits:
+            player = _Expecting(player, opponent.habits)
+        return with_manners(player, self._settings, opponent)
+
+
+class _AtLevel(Wrapper):
+    """Only its moves are weaker. It analyses, counts and judges dead stones at full strength."""
+
+    def __init__(self, inner: Player, evaluator: Evaluator, rank: float, rng: np.random.Generator) -> None:
+        super().__init__(inner)
+        self._evaluator, self._rank, self._rng = evaluator, rank, rng
+
+    def choose(self, position: Position, budget: Budget) -> Choice:
+        if self._rank > _RANKS[-1]:
+            visits = round(2 ** (1 + _VISIT_DOUBLINGS_PER_RANK * (self._rank - _RANKS[-1])))
+            self._inner.rest()  # Visits kept from pondering or a hint would make it stronger.
+            return self._inner.choose(position, replace(budget, visits=min(visits, budget.visits or visits)))
+        rng = np.random.default_rng(0) if budget.repeatable else self._rng
+        symmetry = int(rng.integers(SYMMETRIES))
+        return instinct(self._evaluator, position, symmetry, lambda logs: self._appeal(position, logs, rng))
+
+    def _appeal(self, position: Position, logs: Array, rng: np.random.Generator) -> Array:
+        if logs.argmax() == len(logs) - 1:
+            return logs
+        noticed = rng.exponential(size=len(logs) - 1) < self._glances(position, np.exp(logs[:-1]))
+        considered = np.append(noticed, False) & (logs > max(_LEAST_PLAUSIBLE, logs[-1]))
+        return np.where(considered, logs + _WHIM * rng.gumbel(size=len(logs)), -np.inf) if considered.any() else logs
+
+    def _glances(self, position: Position, priors: Array) -> Array:
+        by_side = [np.interp(self._rank, _RANKS, np.log(each)) for each in _ALERTNESS.values()]
+        glances = np.exp(np.interp(math.sqrt(position.grid.size), list(_ALERTNESS), by_side))
+        glances *= 1 + _OBVIOUSNESS_GAIN * priors**2
+        if position.turns and (last := position.turns[-1].move) is not PASS:
+            rows, cols = np.indices(position.grid.shape)
+            distances = np.hypot(rows - last.row, cols - last.col).ravel()
+            glances *= 1 + _NEARNESS_GAIN * np.exp(-((distances / _NEARNESS_REACH) ** 2))
+        return glances
+
+
+class _Expecting(Wrapper):
+    """Ponders the moves that this opponent is likely to play."""
+
+    def __init__(self, inner: Player, habits: Habits) -> None:
+        super().__init__(inner)
+        self._habits = habits
+
+    def choose(self, position: Position, budget: Budget) -> Choice:
+        return self._inner.choose(position, budget)
+
+    def analyze(self, position: Position, budget: Budget, interval: float) -> Iterator[Analysis]:
+        focus = replace(budget.focus, forecast=self._habits.forecast)
+        return self._inner.analyze(position, replace(budget, focus=focus), interval)
