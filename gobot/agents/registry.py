@@ -18,9 +18,11 @@ _BUILT_IN = {
     "mcts": "mcts:RolloutAgent",
     "policy": "policy:PolicyAgent",
     "cnn-mcts": "cnn_mcts:SearchAgent",
+    "qlearning": "qlearning:QAgent",
     "gtp": "external:ExternalAgent",
 }
 NETWORK_KINDS = ("policy", "cnn-mcts")
+MODEL_KINDS = (*NETWORK_KINDS, "qlearning")
 
 
 def agent_kinds() -> list[str]:
@@ -33,12 +35,14 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
     """Raise GobotError for what is plainly wrong, without compiling anything."""
     if settings.kind not in _BUILT_IN and settings.kind not in agent_kinds():
         raise GobotError(f"there is no agent of kind {settings.kind!r}: choose from {', '.join(agent_kinds())}")
-    if settings.kind in NETWORK_KINDS:
+    if settings.kind in MODEL_KINDS:
         model = find_model(settings.model)
-        if read_model:
+        if read_model and not _holds_q_values(settings):
             read_network(model)
-    elif settings.kind in _BUILT_IN and settings.level != FULL:
+    if settings.level != FULL and settings.kind in _BUILT_IN and settings.kind not in NETWORK_KINDS:
         raise GobotError(f"the {settings.kind} agent has no levels; {' and '.join(NETWORK_KINDS)} do")
+    if settings.kind == "qlearning" and not _holds_q_values(settings):
+        raise GobotError("the qlearning agent needs a model from `gobot train qtable` or `gobot train dqn`")
     if settings.kind == "gtp" and not settings.command:
         raise GobotError("the gtp agent needs agent.command, such as [gnugo, --mode, gtp]")
 
@@ -46,7 +50,7 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
 def make_agent(settings: AgentSettings) -> Agent:
     """Loads and compiles, so that only `prepare` stands between the agent and a game of a given size."""
     check_agent(settings)
-    agent = _factory(settings.kind)(settings)
+    agent = _factory("qlearning" if _holds_q_values(settings) else settings.kind)(settings)
     from gobot.engine.warm_up import compile_rules
 
     compile_rules()
@@ -61,6 +65,15 @@ def prepare_sizes(agent: Agent, sides: Iterable[int]) -> list[int]:
             agent.prepare(side, side)
             playable.append(side)
     return playable
+
+
+def _holds_q_values(settings: AgentSettings) -> bool:
+    """Such a model can be played only one way, whichever kind was asked for."""
+    if settings.kind not in MODEL_KINDS:
+        return False
+    from gobot.agents.q_models import read_q_file
+
+    return read_q_file(find_model(settings.model)) is not None
 
 
 def _factory(kind: str) -> Callable[[AgentSettings], Agent]:

@@ -28,12 +28,33 @@ def pull(
 
 
 @app.command()
-def info(model: Annotated[str, typer.Argument(help="A name, a file or a run's folder.")] = "builtin") -> None:
-    """Describe a network."""
+def info(
+    model: Annotated[str, typer.Argument(help="A name, a file or a run's folder.")] = "builtin",
+    plot: Annotated[bool, typer.Option("--plot", help="Draw its filters and its moves, at each checkpoint.")] = False,
+    position: Annotated[Path | None, typer.Option(metavar="SGF", help="To plot. By default, an empty board.")] = None,
+    move: Annotated[int | None, typer.Option(help="Plot the position after this many moves of the SGF.")] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The plot: .png, .svg or .pdf.")] = Path("model.png"),
+) -> None:
+    """Describe a network or a Q-table."""
+    _describe(model)
+    if plot:
+        from gobot.training.plots import plot_model
+
+        plot_model(model, out, position, move)
+        print(f"The plot is in {out}.")
+
+
+def _describe(model: str) -> None:
+    from gobot.agents.q_models import read_q_file
     from gobot.files import sha256_of
     from gobot.nets.store import find_model, read_network
 
     path = find_model(model)
+    if q_file := read_q_file(path):
+        source = "a network" if q_file.table is None else f"a table of {len(q_file.table):,} positions"
+        print(f"{'q-values:':14}for {q_file.side}x{q_file.side}, from {source}")
+        if q_file.table is not None:
+            return
     network = read_network(path)
     shape, side = network.architecture, network.architecture.only_side
     facts = {
@@ -42,7 +63,7 @@ def info(model: Annotated[str, typer.Argument(help="A name, a file or a run's fo
         "sha256": sha256_of(path),
         "architecture": f"{shape.kind}, {shape.blocks} {'layers' if side else 'blocks'} of {shape.channels} channels",
         "parameters": f"{network.parameters:,}",
-        "boards": f"{side}x{side}" if side else "any size",
+        "boards": f"{only}x{only}" if (only := q_file.side if q_file else side) else "any size",
     }
     for label, fact in facts.items():
         print(f"{label + ':':14}{fact}")
