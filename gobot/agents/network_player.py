@@ -5,12 +5,14 @@ from abc import abstractmethod
 import numpy as np
 from loguru import logger
 
+from gobot.agents.judge import Verdict, bare_stones
 from gobot.agents.settings import AgentSettings
 from gobot.agents.wrappers import with_manners
 from gobot.engine.agent import Agent, Budget, Opponent, Player
-from gobot.engine.evaluator import Evaluator, settled_ownership
+from gobot.engine.evaluator import Evaluator
 from gobot.engine.jit import Array
 from gobot.engine.position import Position
+from gobot.engine.values import Point
 from gobot.nets.runtime import load_evaluator
 from gobot.nets.store import find_model
 
@@ -20,9 +22,19 @@ _WARM_UP_VISITS = 4
 class NetworkPlayer(Player):
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
+        self._last_verdict: Verdict | None = None
 
     def ownership(self, position: Position) -> Array:
-        return settled_ownership(self._evaluator, position)
+        return self._verdict(position).ownership
+
+    def dead_stones(self, position: Position) -> frozenset[Point]:
+        return self._verdict(position).dead
+
+    def _verdict(self, position: Position) -> Verdict:
+        stones = bare_stones(position)
+        if self._last_verdict is None or self._last_verdict.stones != stones:
+            self._last_verdict = Verdict(self._evaluator, stones)
+        return self._last_verdict
 
 
 class NetworkAgent(Agent):

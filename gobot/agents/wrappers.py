@@ -1,21 +1,22 @@
 """Passing and resigning, around any player that reports an analysis."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
-import numpy as np
-
+from gobot.agents.endings import Ending
 from gobot.agents.settings import AgentSettings
 from gobot.engine.agent import Analysis, Budget, Choice, Opponent, Player
 from gobot.engine.jit import Array
-from gobot.engine.playouts import sensible_grid
 from gobot.engine.position import Position
-from gobot.engine.scoring import count, dead_stones
-from gobot.engine.values import PASS, RESIGN, Color, Point
+from gobot.engine.rules import Scoring
+from gobot.engine.scoring import count
+from gobot.engine.values import PASS, RESIGN, Color, Move, Point
 
-_OWNED, _CLEARLY_OWNED = 0.3, 0.75
-_LOST_ANYWAY, _NEGLIGIBLE_POINTS, _POINTS_FOR_A_CLEAN_END = 0.1, 0.25, 1.5
-_HOPELESS_TURNS = 3
+_NEARLY_OVER_POINTS_PER_LINE = 0.3
+"""Of doubt about the score. Until then the board is not judged unless somebody wants to pass."""
+_HOPELESS_TURNS, _TURNS_REMEMBERED = 3, 100
 _EARLIEST_RESIGNATION, _EARLIEST_AS_WHITE_IN_HANDICAP = 0.25, 0.65
 """In moves played for each point of the board."""
 _RESIGNING_POINTS_PER_LINE = 0.3
@@ -44,34 +45,40 @@ class Wrapper(Player):
 
 
 class Passing(Wrapper):
-    """Passes back when counting now is fair, and plays on rather than pass with a border open."""
+    """Passes when counting now is fair, and not while a border is open or a dead stone would count as alive."""
 
     def choose(self, position: Position, budget: Budget) -> Choice:
+        if budget.focus.restrictions:
+            return self._inner.choose(position, budget)
+        if position.passes:
+            self._inner.dead_stones(position)  # A network's verdict is kept, and this way the budget pays for it.
         choice = self._inner.choose(position, budget)
-        if choice.analysis is None or not (position.passes or choice.move is PASS):
+        if choice.analysis is None or choice.move is RESIGN or not _may_end(position, choice.move, choice.analysis):
             return choice
-        me, estimate = position.to_move, choice.analysis.estimate
+        return replace(choice, move=self._finish(position, choice.move, choice.analysis))
+
+    def _finish(self, position: Position, move: Move, analysis: Analysis) -> Move:
+        ending = Ending(position, self._inner, analysis)
         if not position.rules.friendly_pass:
-            return replace(choice, move=PASS) if position.passes and count(position).lead.leader is me else choice
-        ownership = self.ownership(position)
-        result = count(position, dead_stones(position, ownership))
-        neutral = result.owners == 0
-        disputed = np.where(neutral, np.abs(ownership) > _CLEARLY_OWNED, result.owners * ownership < _OWNED)
-        disputed &= ~np.isin(position.grid, tuple(Color)) | (result.owners * ownership < 0)
-        nothing_to_gain = (
-            result.lead.leader is me
-            or estimate.winrate.of(me) < _LOST_ANYWAY
-            or result.lead.of(me) > estimate.lead.of(me) - _NEGLIGIBLE_POINTS
-        )
-        if nothing_to_gain and not disputed.any():
-            return replace(choice, move=PASS)
-        if choice.move is PASS:
-            open_points = (neutral | disputed) & sensible_grid(position)
-            for candidate in choice.analysis.candidates:
-                move, cost = candidate.move, estimate.lead.of(me) - candidate.estimate.lead.of(me)
-                if move is not PASS and open_points[move.row, move.col] and cost < _POINTS_FOR_A_CLEAN_END:
-                    return replace(choice, move=move)
-        return choice
+            if ending.has_dead_enemies and (move is PASS or ending.is_settled):
+                return ending.capturing_move() or move
+            if position.passes and not ending.has_dead_enemies and count(position).lead.leader is position.to_move:
+                return PASS
+        if (position.passes or move is PASS) and ending.is_settled and ending.has_nothing_to_gain:
+            return PASS
+        if move is PASS:
+            return ending.closing_move() or PASS
+        return PASS if position.rules.scoring is Scoring.TERRITORY and ending.wastes_a_point(move) else move
+
+
+def _may_end(position: Position, move: Move, analysis: Analysis) -> bool:
+    if position.passes or move is PASS:
+        return True
+    side = (position.width * position.height) ** 0.5
+    return (position.rules.scoring is Scoring.TERRITORY or not position.rules.friendly_pass) and (
+        0 < analysis.estimate.score_stdev < _NEARLY_OVER_POINTS_PER_LINE * side
+        or any(each.move is PASS for each in analysis.candidates)
+    )
 
 
 class Resigning(Wrapper):
@@ -80,20 +87,32 @@ class Resigning(Wrapper):
     def __init__(self, inner: Player, winrate: float) -> None:
         super().__init__(inner)
         self._winrate = winrate
-        self._hopeless: set[tuple[Color, int]] = set()
+        self._turns: deque[tuple[_Turn, bool]] = deque(maxlen=_TURNS_REMEMBERED)
+        """Whether each was hopeless. They are known by their stones, since any position may follow any other."""
 
     def choose(self, position: Position, budget: Budget) -> Choice:
         choice = self._inner.choose(position, budget)
         if choice.analysis is None or budget.repeatable:
             return choice
-        me, now, estimate = position.to_move, position.move_count, choice.analysis.estimate
-        area = position.width * position.height
-        self._hopeless = {(color, turn) for color, turn in self._hopeless if turn < now}
-        if estimate.winrate.of(me) < self._winrate and estimate.lead.of(me) < -_RESIGNING_POINTS_PER_LINE * area**0.5:
-            self._hopeless.add((me, now))
+        me, estimate, area = position.to_move, choice.analysis.estimate, position.width * position.height
+        far_behind = estimate.lead.of(me) < -_RESIGNING_POINTS_PER_LINE * area**0.5
+        hopeless = far_behind and estimate.winrate.of(me) < self._winrate
+        self._turns.append((_turn(position, position.move_count), hopeless))
         earliest = _EARLIEST_AS_WHITE_IN_HANDICAP if me is Color.WHITE and position.handicap else _EARLIEST_RESIGNATION
-        lasting = all((me, now - 2 * back) in self._hopeless for back in range(_HOPELESS_TURNS))
         # Once it has come to passing, the opponent may as well have the count.
-        return (
-            replace(choice, move=RESIGN) if lasting and now >= earliest * area and choice.move is not PASS else choice
-        )
+        counting = choice.move is PASS or (position.passes and not position.rules.friendly_pass)
+        if hopeless and not counting and position.move_count >= earliest * area and self._was_hopeless(position):
+            return replace(choice, move=RESIGN)
+        return choice
+
+    def _was_hopeless(self, position: Position) -> bool:
+        own = [number for number, turn in enumerate(position.turns) if turn.color is position.to_move]
+        earlier, verdicts = own[1 - _HOPELESS_TURNS :], dict(self._turns)
+        return sum(verdicts.get(_turn(position, number), False) for number in earlier) == _HOPELESS_TURNS - 1
+
+
+_Turn: TypeAlias = tuple[Color, float, int, int]
+
+
+def _turn(position: Position, number: int) -> _Turn:
+    return position.to_move, position.komi, number, int(position.keys[number]) >> 1

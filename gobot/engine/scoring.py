@@ -51,7 +51,7 @@ def count(position: Position, dead: Collection[Point] = ()) -> Count:
     stones = np.select([living.grid == Color.BLACK, living.grid == Color.WHITE], [1, -1])
     rules = position.rules
     seki: set[Point] = set()
-    points = 0
+    points = 0.0
     for group, in_seki in _groups(living, owners):
         territory = [point for point in group if not stones[point.row, point.col]]
         sign = int(owners[group[0].row, group[0].col])
@@ -67,6 +67,8 @@ def count(position: Position, dead: Collection[Point] = ()) -> Count:
         for captor, survivors in ((Color.BLACK, white), (Color.WHITE, black)):
             lifted_by_captor = len(position.stones(captor.opponent)) - len(survivors)
             points += captor.sign * (position.prisoners(captor) + lifted_by_captor)
+    if position.board["button"]:  # The next pass would take it.
+        points += position.to_move.sign / 2
     return Count(Lead(points - float(position.board["white_bonus"])), owners, frozenset(seki), lifted)
 
 

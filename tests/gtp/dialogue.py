@@ -32,6 +32,8 @@ class Gtp:
             assert reply.startswith("="), f"{line}: {reply}"
         return reply[1:].strip()
 
+    ask = __call__
+
 
 class Scripted(Agent, Player):
     def __init__(self, move):

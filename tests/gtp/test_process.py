@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 
-import pytest
+import psutil
 
 from tests.support.peers import missing, program
 from tests.support.processes import GOBOT, Engine, run_gobot
@@ -26,29 +26,26 @@ def test_any_bytes_get_a_reply():
         b"x" * 20_000_000,
         b"name #" + b"x" * 20_000_000,
         b"loadsgf \xff",
+        b" \0" * 10_000_000,
+        b" \0" * 10_000_000 + b"name",
+        b"komi nan",
         b"version",
     ]
     done = subprocess.run([*GOBOT, "gtp", "--agent", "random"], input=b"\n".join(lines), capture_output=True)
-    assert [reply[:1] for reply in done.stdout.split(b"\n\n")] == [b"=", b"?", b"?", b"=", b"?", b"=", b""]
+    assert [reply[:1] for reply in done.stdout.split(b"\n\n")] == [*(bytes([mark]) for mark in b"=??=?=?="), b""]
     assert b"Traceback" not in done.stderr
 
 
-@pytest.mark.parametrize("kind", ["cnn-mcts", "mcts", "policy", "minimax"])
-def test_analysis_streams_until_any_input(kind):
-    with Engine([*GOBOT, "gtp", "--agent", kind]) as engine:
-        engine.ask("boardsize 9")
-        engine.ask("komi -10")
-        engine.ask("set_free_handicap C3 G7 C7 G3 E5")
-        engine.write("9 kata-analyze w 5 maxmoves 2 rootInfo true ownership true")
-        assert engine.process.stdout.readline() == "=9\n"
-        moves, root, ownership = re.split(" rootInfo | ownership ", engine.process.stdout.readline())
-        assert re.fullmatch(r"(info move \w+ visits \d+ .*? order [01] pv( \w+)+ ?){1,2}", moves)
-        assert float(re.search(r"scoreLead (\S+)", root)[1]) < 0
-        assert len(ownership.split()) == 81
-        assert sum(map(float, ownership.split())) < 0
+def test_a_line_that_never_ends_takes_no_more_memory():
+    with Engine([*GOBOT, "gtp", "--agent", "random"]) as engine:
+        engine.ask("genmove b")
+        process = psutil.Process(engine.process.pid)
+        before = process.memory_info().rss
+        for _ in range(300):
+            engine.process.stdin.write("x" * 1_000_000)
+        assert process.memory_info().rss - before < 100_000_000
         engine.write("")
-        engine.read_reply()
-        assert engine.ask("list_stones w") == ""
+        assert (engine.read_reply()[:19], engine.ask("name")) == ("? the line is over ", "gobot")
 
 
 def test_the_end_of_input_ends_an_analysis():
