@@ -73,7 +73,8 @@ class Ending:
         """One that takes a liberty from a dead chain. Where none can yet, one that prepares to, or waits out a ko."""
         liberties = _beside(self._dead_enemies) & (self._position.grid == 0)
         approaches = _beside(liberties) & ~liberties & (self._owners >= 0)
-        for points in (liberties, approaches, (self._owners > 0) & ~liberties & ~approaches):
+        may_be_ko = not self._position.passes and np.any(liberties & ~self._playable)
+        for points in (liberties, approaches, (self._owners > 0) & ~_beside(liberties) & may_be_ko):
             unsearched = [move for move in points_where(points & self._playable) if move not in self._costs]
             if move := self._first_safe(self._searched(points) + unsearched):
                 return move
@@ -110,10 +111,11 @@ class Ending:
         return self._me.sign * int(count(self._position.play(move), self._count.dead).owners.sum())
 
     def _first_safe(self, moves: Iterable[Point]) -> Point | None:
-        """Nothing of ours may change hands, as it would if a seki had been taken for a kill."""
+        """The point and what was ours around it must stay so, as they would not in a seki taken for a kill."""
         for move in islice(moves, _MOVES_TRIED):
-            after = self._me.sign * self._judge.ownership(self._position.play(move))
-            if not np.any((self._ownership > _OWNED) & (after < 0)):
+            played = self._marked([move])
+            at_stake = played | _beside(played) & (self._ownership > _OWNED)
+            if np.all(self._me.sign * self._judge.ownership(self._position.play(move))[at_stake] > 0):
                 return move
         return None
 

@@ -28,7 +28,7 @@ class Verdict:
     """Averaged over both colours to move and several symmetries. It has no randomness and no time limit."""
 
     def __init__(self, evaluator: Evaluator, stones: Setup) -> None:
-        self.stones, self._evaluator = stones, evaluator
+        self._evaluator = evaluator
         # A network that is far ahead or behind does not care about a few stones, so komi is set to make it close.
         glance = evaluate(evaluator, [Position.start(replace(stones, first=color)) for color in Color], (0, 0))
         close = replace(stones, komi=round(float(_mean_ownership(glance).sum())) + 0.5)

@@ -1,6 +1,7 @@
 """What the agents that use a network have in common."""
 
 from abc import abstractmethod
+from functools import lru_cache, partial
 
 import numpy as np
 from loguru import logger
@@ -17,24 +18,20 @@ from gobot.nets.runtime import load_evaluator
 from gobot.nets.store import find_model
 
 _WARM_UP_VISITS = 4
+_VERDICTS_KEPT = 16
 
 
 class NetworkPlayer(Player):
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._last_verdict: Verdict | None = None
+        self._verdict_on = lru_cache(_VERDICTS_KEPT)(partial(Verdict, evaluator))
+        """Kept, so that the verdict behind a pass stands even if the network changes its precision."""
 
     def ownership(self, position: Position) -> Array:
-        return self._verdict(position).ownership
+        return self._verdict_on(bare_stones(position)).ownership
 
     def dead_stones(self, position: Position) -> frozenset[Point]:
-        return self._verdict(position).dead
-
-    def _verdict(self, position: Position) -> Verdict:
-        stones = bare_stones(position)
-        if self._last_verdict is None or self._last_verdict.stones != stones:
-            self._last_verdict = Verdict(self._evaluator, stones)
-        return self._last_verdict
+        return self._verdict_on(bare_stones(position)).dead
 
 
 class NetworkAgent(Agent):

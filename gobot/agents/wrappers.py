@@ -40,6 +40,9 @@ class Wrapper(Player):
     def dead_stones(self, position: Position) -> frozenset[Point]:
         return self._inner.dead_stones(position)
 
+    def rest(self) -> None:
+        self._inner.rest()
+
     def close(self) -> None:
         self._inner.close()
 
