@@ -75,8 +75,7 @@ class Ending:
         approaches = _beside(liberties) & ~liberties & (self._owners >= 0)
         may_be_ko = not self._position.passes and np.any(liberties & ~self._playable)
         for points in (liberties, approaches, (self._owners > 0) & ~_beside(liberties) & may_be_ko):
-            unsearched = [move for move in points_where(points & self._playable) if move not in self._costs]
-            if move := self._first_safe(self._searched(points) + unsearched):
+            if move := self._first_safe(dict.fromkeys(self._searched(points) + points_where(points & self._playable))):
                 return move
         return None
 
