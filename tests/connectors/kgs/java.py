@@ -16,6 +16,7 @@ def read_replies(replies):
         if reply.endswith("\n\n"):
             replies.put(reply)
             reply = ""
+    replies.join()
     os._exit(0)  # As the real one logs out when the engine's output ends.
 
 
@@ -36,6 +37,7 @@ def main():
         print(text, file=sys.stderr if verb == "log" else sys.stdout, flush=True)
         if verb == "ask":
             print(json.dumps(replies.get()), file=link, flush=True)
+            replies.task_done()
     os._exit(3)
 
 
