@@ -4,15 +4,14 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from aiohttp import web
 from pydantic import Field
 
-from gobot.engine.sgf import format_sgf
-from gobot.engine.values import Color
 from gobot.settings import Settings
 from gobot.store.games import Store
-from gobot.store.records import Outcome
+from gobot.store.records import Outcome, record_as_sgf
 from gobot.web.channel import Events, Following
 from gobot.web.errands import off_loop
 from gobot.web.game import NO_SUCH_GAME, PageGame
@@ -160,7 +159,5 @@ class Lobby:
 
 
 def game_as_sgf(game: PageGame) -> str:
-    pairing, result = game.pairing, game.saved.result
-    info = {f"P{color.letter}": pairing.name_of(color) for color in Color}
-    date = time.strftime("%Y-%m-%d", time.gmtime(pairing.started))
-    return format_sgf(game.position, info | {"DT": date} | ({"RE": result} if result else {}))
+    # Whoever has the whole id can play in the game.
+    return record_as_sgf(replace(game.pairing, game_id=game.id[:8]), game.position, game.saved.result or "?", ())

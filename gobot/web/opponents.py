@@ -15,6 +15,7 @@ from gobot.engine.threads import in_background
 from gobot.engine.values import InvalidSetup
 from gobot.errors import GobotError
 from gobot.nets.store import BUILTIN
+from gobot.scheduler.budgets import SelfTimedAgent
 from gobot.scheduler.pace import Pace
 from gobot.scheduler.seats import Priority, Scheduler, Seat
 from gobot.web.pictures import board_size
@@ -68,6 +69,13 @@ class Opponents:
         finally:
             seat.leave()
 
+    async def prepare_first_game(self) -> None:
+        """On a fresh machine this compiles the search, which the first visitor should not wait for."""
+        side = min(self.web.board_sizes)
+        if self._is_shared(self.settings.kind):
+            with suppress(GobotError):
+                await self._scheduler.prepare(side, side)
+
     async def close(self) -> None:
         self._retire_all(only_ready=True)
         await asyncio.gather(*self._retiring)
@@ -78,11 +86,11 @@ class Opponents:
 
     def _is_shared(self, kind: str) -> bool:
         # An engine cannot be interrupted, so a server game would wait for one that a visitor holds.
-        return kind == self.settings.kind != "gtp"
+        return kind == self.settings.kind and not isinstance(self._scheduler.agent, SelfTimedAgent)
 
     def _settings_for(self, kind: str) -> AgentSettings:
         own = self.settings
-        model = own.model if own.kind in NETWORK_KINDS and kind in NETWORK_KINDS else BUILTIN
+        model = own.model if kind == own.kind or {kind, own.kind} <= set(NETWORK_KINDS) else BUILTIN
         return own.model_copy(update={"kind": kind, "model": model, "engines": 1, "seconds": self._seconds})
 
     def _can_make(self, kind: str) -> bool:

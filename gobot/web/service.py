@@ -71,22 +71,26 @@ class PageService(Service[PageSettings]):
             )
             await runner.setup()
             cleanup.push_async_callback(runner.cleanup)
-            server = await asyncio.get_running_loop().create_server(lambda: _connection(runner), sock=self._listener)
+            server = await asyncio.get_running_loop().create_server(
+                lambda: _connection(runner), sock=self._listener, backlog=MAX_CONNECTIONS
+            )
             cleanup.callback(server.close)
+            if self._opponents:
+                await self._opponents.prepare_first_game()
             logger.info("Play, watch and review at {}", _url(self._listener))
             await asyncio.Event().wait()
 
+    async def vet(self, settings: PageSettings) -> None:
+        # The new token and hosts were checked against the new address, and could be unsafe on this one.
+        if settings.web.address != self._settings.web.address:
+            raise GobotError("changing web.listen takes a restart")
+
     async def reload(self, settings: PageSettings) -> None:
-        web_settings = settings.web
-        if web_settings.listen != self._settings.web.listen:
-            # The new token and hosts were checked against the new address, and may be unsafe on this one.
-            logger.warning("web.listen has changed, so the whole web section waits for a restart.")
-            web_settings = self._settings.web
-        elif self._guard.configure(web_settings.hosts, _access_token(web_settings)) and self._channel:
+        self._settings = settings
+        if self._guard.configure(settings.web.hosts, _access_token(settings.web)) and self._channel:
             self._channel.hang_up()
-        self._settings = PageSettings(web_settings, settings.agent)
         if self._opponents:
-            self._opponents.configure(settings.agent, web_settings)
+            self._opponents.configure(settings.agent, settings.web)
 
     async def _application(self, cleanup: contextlib.AsyncExitStack) -> web.Application:
         host = self._host

@@ -59,7 +59,7 @@ export class Board {
     fill(this.#marks,
       owned.map(([at, owner, strength]) =>
         this.colorAt(at) === other(owner) && this.#square(at, 0.42 * strength, `territory ${owner}`)),
-      [...territory].map((owner, at) => owner in COLOR_OF && this.#square(at, 0.34, `territory ${COLOR_OF[owner]}`)),
+      [...territory].map((owner, at) => owner in COLOR_OF && this.#square(at, 0.3, `territory ${COLOR_OF[owner]}`)),
       last !== null && stones[last] in COLOR_OF &&
         svg("circle", { class: `last on-${this.colorAt(last)}`, r: 0.25, ...this.placed(last) }),
       line && this.#line(line),

@@ -31,7 +31,7 @@ function headline(game, hint) {
     case "stuck": return ["The opponent cannot play", game.problem];
     case "scoring":
       return [describeResult(game.count.result),
-        game.count.disputable ? `${dead} Pick a group to mark it dead or alive.` : "Every stone counts as alive."];
+        game.count.disputable ? `${dead} Pick a group to change it.` : "Every stone counts as alive."];
     default: return [describeResult(game.result), dead ?? `After ${counted(game.moves, "move")}.`];
   }
 }
