@@ -20,7 +20,7 @@ from gobot.web.pictures import board_size, move_of
 from gobot.web.rates import RateLimit
 from gobot.web.refusals import Gone, Refusal, read_json
 from gobot.web.shelf import SavedGame, Shelf
-from gobot.web.terms import Terms, menu
+from gobot.web.terms import Terms, default_terms, menu
 
 ABANDONED_SECONDS = 3600
 
@@ -130,9 +130,9 @@ class Lobby:
         return web.json_response(game.view())
 
     def _agreed(self, asked: _NewGame) -> Terms:
-        offer = menu(self._opponents)["defaults"]
+        offer = default_terms(self._opponents).model_dump()
         terms = Terms(**offer | asked.model_dump(include=set(offer), exclude_unset=True))
-        kinds, sizes = self._opponents.kinds, self._opponents.web.board_sizes
+        kinds, sizes = self._opponents.kinds, self._opponents.board_sizes
         if terms.kind not in kinds:
             raise Refusal(400, f"that agent is not on offer: choose from {', '.join(kinds)}")
         if terms.size not in sizes:

@@ -7,16 +7,18 @@ from contextlib import asynccontextmanager, suppress
 
 from loguru import logger
 
-from gobot.agents.registry import NETWORK_KINDS, agent_kinds, check_agent, make_agent
+from gobot.agents.q_models import read_q_file
+from gobot.agents.registry import MODEL_KINDS, NETWORK_KINDS, agent_kinds, check_agent, make_agent
 from gobot.agents.settings import AgentSettings
 from gobot.engine.agent import Agent, Opponent
 from gobot.engine.position import Position
 from gobot.engine.threads import in_background
 from gobot.engine.values import InvalidSetup
 from gobot.errors import GobotError
-from gobot.nets.store import BUILTIN
+from gobot.nets.store import BUILTIN, find_model
 from gobot.scheduler.budgets import SelfTimedAgent
 from gobot.scheduler.pace import Pace
+from gobot.scheduler.ranks import FULL
 from gobot.scheduler.seats import Priority, Scheduler, Seat
 from gobot.web.pictures import board_size
 from gobot.web.refusals import Refusal
@@ -36,7 +38,13 @@ class Opponents:
         self.configure(agent, web)
 
     def configure(self, agent: AgentSettings, web: WebSettings) -> None:
-        self.settings, self.web = agent, web
+        self.web, self.board_sizes = web, sorted(set(web.board_sizes))
+        self.first_size = self.board_sizes[0]
+        # Q-values play one size, and play as `qlearning` whichever kind was asked for.
+        if agent.kind in MODEL_KINDS and (learned := read_q_file(find_model(agent.model))):
+            agent = agent.model_copy(update={"kind": "qlearning"})
+            self.board_sizes, self.first_size = sorted({*web.board_sizes, learned.side}), learned.side
+        self.settings = agent
         self.kinds = [kind for kind in agent_kinds() if kind == agent.kind or self._can_make(kind)]
         self.generation += 1
         self._retire_all()
@@ -71,10 +79,9 @@ class Opponents:
 
     async def prepare_first_game(self) -> None:
         """On a fresh machine this compiles the search, which the first visitor should not wait for."""
-        side = min(self.web.board_sizes)
         if self._is_shared(self.settings.kind):
             with suppress(GobotError):
-                await self._scheduler.prepare(side, side)
+                await self._scheduler.prepare(self.first_size, self.first_size)
 
     async def close(self) -> None:
         self._retire_all(only_ready=True)
@@ -91,7 +98,8 @@ class Opponents:
     def _settings_for(self, kind: str) -> AgentSettings:
         own = self.settings
         model = own.model if kind == own.kind or {kind, own.kind} <= set(NETWORK_KINDS) else BUILTIN
-        return own.model_copy(update={"kind": kind, "model": model, "engines": 1, "seconds": self._seconds})
+        changes = {"kind": kind, "model": model, "level": FULL, "engines": 1, "seconds": self._seconds}
+        return own.model_copy(update=changes)
 
     def _can_make(self, kind: str) -> bool:
         try:

@@ -9,19 +9,21 @@ from gobot.engine.handicap import fixed_handicap, most_fixed_stones
 from gobot.engine.position import Position, Setup
 from gobot.engine.rules import DEFAULT_KOMI, DEFAULT_RULES_NAME, PRESETS, Scoring
 from gobot.engine.values import Color
-from gobot.scheduler.ranks import FULL, LEVELS, Level
+from gobot.scheduler.ranks import ADAPTIVE, FULL, LEVELS, Level, level_number
 from gobot.settings import AnyCase, Settings
 from gobot.web.opponents import ANALYST, Opponents
 from gobot.web.pictures import RULE_LABELS, Json, as_letters
 
 MOST_KOMI = 150
 _TERRITORY_KOMI, _HANDICAP_KOMI = 6.5, 0.5
+_USUAL_LEVEL = "9k"
 _ABOUT = {
     "random": "Any legal move.",
     "minimax": "Reads every move a few plies deep.",
     "mcts": "Tree search with random playouts.",
     "policy": "The network's first thought, with no search.",
     "cnn-mcts": "Tree search guided by the network.",
+    "qlearning": "What it has learnt by playing, on its own board size.",
     "gtp": "The engine that this daemon wraps.",
 }
 
@@ -32,6 +34,12 @@ def _known_rules(name: str) -> str:
     return name
 
 
+def _fixed_level(level: str) -> str:
+    if level == ADAPTIVE:
+        raise ValueError("the page does not know its visitors, so it cannot adapt to them")
+    return level
+
+
 class Terms(Settings):
     size: int = 9
     color: Annotated[Literal["black", "white", "random"], AnyCase] = "black"
@@ -40,7 +48,7 @@ class Terms(Settings):
     komi: float = Field(DEFAULT_KOMI, ge=-MOST_KOMI, le=MOST_KOMI, multiple_of=0.5)
     rules: Annotated[str, AnyCase, AfterValidator(_known_rules)] = DEFAULT_RULES_NAME
     kind: Annotated[str, AnyCase] = ANALYST
-    level: Level = "9k"
+    level: Annotated[Level, AfterValidator(_fixed_level)] = _USUAL_LEVEL
 
     @property
     def has_level(self) -> bool:
@@ -57,17 +65,25 @@ def level_label(level: str) -> str:
     return "full strength" if level == FULL else level
 
 
+def default_terms(opponents: Opponents) -> Terms:
+    """Full strength would crush most newcomers, so only a rank in the config takes the place of the usual level."""
+    agent = opponents.settings
+    level = _USUAL_LEVEL if agent.level in (FULL, ADAPTIVE) else agent.level
+    return Terms(size=opponents.first_size, kind=agent.kind, level=level)
+
+
 def menu(opponents: Opponents) -> Json:
-    sizes = opponents.web.board_sizes
+    defaults = default_terms(opponents)
+    levels = sorted({*LEVELS, defaults.level}, key=level_number)
     return {
-        "defaults": Terms(size=min(sizes), kind=opponents.settings.kind).model_dump(),
+        "defaults": defaults.model_dump(),
         "agents": [
             {"kind": kind, "about": _ABOUT.get(kind, ""), "hasLevels": kind in NETWORK_KINDS}
             for kind in opponents.kinds
         ],
-        "levels": [(level, level_label(level).capitalize()) for level in LEVELS],
+        "levels": [(level, level_label(level).capitalize()) for level in levels],
         "rules": [{"name": name, "label": label, "komi": _usual_komi(name)} for name, label in RULE_LABELS.items()],
-        "handicaps": {side: _handicap_pictures(side) for side in sizes},
+        "handicaps": {side: _handicap_pictures(side) for side in opponents.board_sizes},
         "handicapKomi": _HANDICAP_KOMI,
         "mostKomi": MOST_KOMI,
     }

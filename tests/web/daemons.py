@@ -53,9 +53,9 @@ def moves(vertices):
 
 
 class Daemon:
-    def __init__(self, folder, token=None, stand_in=None, **config):
+    def __init__(self, folder, token=None, stand_in=None, env=None, **config):
         self.folder, self.config, self._log = folder, config, folder / "log"
-        self._environment = os.environ | {"GOBOT_WEB_TOKEN": token or ""}
+        self._environment = os.environ | {"GOBOT_WEB_TOKEN": token or ""} | (env or {})
         self.http = requests.Session()
         if token:
             self.http.headers["Authorization"] = f"Bearer {token}"

@@ -1,11 +1,13 @@
 """The page in Chromium, served by `gobot serve` with the bundled network and logged in to the stand-in OGS."""
 
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 from sgfmill import sgf, sgf_moves
 
+from tests.connectors.kgs.stand_in import Kgs
 from tests.support.ogs_server import API_KEY, BOT_NAME
 from tests.web.browsers import PATIENCE_MS, Visitor, chromium
 from tests.web.daemons import RANDOM, TOKEN, Daemon, StandIn, at, eventually, moves, shelve
@@ -226,6 +228,22 @@ def test_a_game_on_ogs_is_watched_and_counted_in_the_metrics(daemon, ogs, visit)
     assert all(line.startswith(("gobot_", "#")) for line in daemon.get("/metrics").text.splitlines())
 
 
+def test_a_game_on_kgs_is_watched(tmp_path, visit):
+    settings = {"agent": RANDOM, "kgs": {"jar": "kgsGtp.jar", "name": "mybot", "host": "127.0.0.1", "board_size": 9}}
+    with closing(Kgs(tmp_path)) as kgs, Daemon(tmp_path, env=kgs.environment, **settings) as daemon:
+        bridge = kgs.next_bridge(logs_in=False)
+        health = daemon.get("/healthz")
+        assert (health.status_code, health.json()["status"]) == (503, "disconnected")
+        bridge.log("FINE: Login successful.")
+        bridge.start_game("white", "alice", moves=[("b", "E5")])
+        reply = bridge.genmove("w")
+        visitor = visit(daemon)
+        card = visitor.open("#watch").locator("a.live[data-moves='2']")
+        expect(card).to_contain_text(re.compile("alice.*5.30s.*KGS"))
+        assert visitor.points(".stone") == {at("E5"), at(reply)}
+        visitor.page.goto("about:blank")
+
+
 def test_an_upload_is_reviewed_and_its_text_stays_text(daemon, visit):
     visitor = visit(daemon)
     page = visitor.open("#review")
@@ -272,4 +290,5 @@ def test_a_token_opens_the_page_and_a_game_outlasts_a_reload_and_a_kill(tmp_path
         visitor.click(next(point for point in (40, 41) if point not in stones))
         assert visitor.turn(2) == ("yours", 4)
         assert visitor.points(".stone") > stones
+        page.goto("about:blank")
         visitor.complaints[:] = [line for line in visitor.complaints if "ERR_CONNECTION" not in line]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from gobot.agents.q_models import QTable
 from tests.support.processes import faulty_engine
 from tests.web.daemons import RANDOM, Daemon, StandIn, at, eventually, moves, refusal, shelve
 
@@ -46,6 +47,7 @@ def test_every_agent_on_offer_answers_while_the_others_are_playing(daemon):
         ({"komi": 7.3}, "komi: Input should be a multiple of 0.5"),
         ({"rules": "mine"}, "rules: choose from"),
         ({"level": "9p"}, "level: expected a rank"),
+        ({"level": "adaptive"}, "cannot adapt"),
         ({"color": "white", "first_move": 40}, "The bot moves first"),
     ],
     ids=str,
@@ -128,9 +130,20 @@ def test_open_games_are_limited_and_one_that_makes_way_is_recorded(tmp_path):
         assert daemon.process.wait(60) == 0
 
 
+def test_a_learned_model_plays_its_own_size_and_the_network_still_gives_hints(tmp_path):
+    QTable(3).write(tmp_path / "table.npz")
+    with Daemon(tmp_path, agent={"model": str(tmp_path / "table.npz"), "visits": 2}) as daemon:
+        game = daemon.new_game(color="white")
+        assert (game["width"], game["moves"], game["opponent"]["detail"]) == (3, 1, "qlearning")
+        assert 0 <= daemon.post(f"/api/games/{game['id']}/hint").json()["winrate"] <= 1
+        assert daemon.new_game(size=9, color="white")["problem"].startswith("The qlearning agent does not play 9")
+
+
 def test_a_server_game_does_not_wait_for_visitors(tmp_path):
     settings = {"time": {"max_move_seconds": 0.05}, "web": {"move_seconds": 600}, "ogs": {"min_move_seconds": 0}}
-    with StandIn() as ogs, Daemon(tmp_path, stand_in=ogs, **settings) as daemon:
+    with StandIn() as ogs, Daemon(tmp_path, stand_in=ogs, agent={"level": "5k"}, **settings) as daemon:
+        menu = daemon.get("/api/options").json()
+        assert (menu["defaults"]["level"], len(menu["agents"])) == ("5k", 5)
         ids = [daemon.post("/api/games", {"first_move": 40, "level": "full"}).json()["id"] for _ in range(3)]
         eventually(lambda: daemon.metric("gobot_searches_waiting") and ogs.server.counts["bot/config"])
         game = ogs.call(ogs.server.challenge)
