@@ -105,7 +105,8 @@ class Daemon:
             await self._crew.start(parts)
             sizes = likely_sizes(config, parts)
             with contextlib.suppress(StoreUnavailable):
-                sizes |= {(game.width, game.height) for name in SERVERS for game in store.unfinished(name)}
+                waiting = [game for name in SERVERS for game in store.unfinished(name)]
+                sizes |= {(game.width, game.height) for game in waiting if game.pairing.is_live}
             self._fingerprint = agent_fingerprint(config)
             self._use(config, await self._load(config, sizes))
             gc.freeze()  # Or each full collection would hold up every game while it walks the libraries' objects.
@@ -133,7 +134,7 @@ class Daemon:
             return
         activity.state = "draining"
         self._crew.set_accepting(False)
-        if live := sum(game.pairing.speed != "correspondence" for game in activity.games.values()):
+        if live := sum(game.pairing.is_live for game in activity.games.values()):
             logger.info("Finishing {} live games before stopping. A second signal stops at once.", live)
         self._spawn(self._crew.drain()).add_done_callback(lambda _: self._stop())
 
@@ -170,7 +171,8 @@ class Daemon:
         parts, agent, fingerprint = validated_services(config), scheduler.agent, agent_fingerprint(config)
         await self._crew.vet(parts)
         if fingerprint != self._fingerprint:
-            agent = await self._load(config, likely_sizes(config, parts) | scheduler.sizes_in_use)
+            live = [game.position for game in self._host.activity.games.values() if game.pairing.is_live]
+            agent = await self._load(config, likely_sizes(config, parts) | {(each.width, each.height) for each in live})
         try:
             await self._crew.start(parts)
         except BaseException:

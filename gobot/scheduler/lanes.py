@@ -22,6 +22,8 @@ class Claim:
     wanted: float
     """Seconds."""
     due: float
+    keeps_lane: bool = False
+    """However long it overstays, as when the lane is an engine that nobody else could use."""
     hurry: threading.Event = field(default_factory=threading.Event)
     started: float = math.inf
     share: float = math.inf
@@ -29,6 +31,10 @@ class Claim:
     displaced: bool = False
     """It was hurried for a nearer deadline, and may ask again."""
     _granted: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def overdue_at(self) -> float:
+        return math.inf if self.keeps_lane else self.started + self.share + _SECONDS_TO_YIELD
 
 
 class Lanes:
@@ -57,7 +63,7 @@ class Lanes:
         now = time.monotonic()
         if self._timer:
             self._timer.cancel()
-        self.running = [claim for claim in self.running if now < claim.started + claim.share + _SECONDS_TO_YIELD]
+        self.running = [claim for claim in self.running if now < claim.overdue_at]
         while self.waiting and len(self.running) < self.count:
             claim = self.waiting.pop(0)
             claim.started = now
@@ -70,7 +76,7 @@ class Lanes:
             end = claim.started + claim.share
             if now >= end:
                 claim.hurry.set()
-            wake = min(wake, end + _SECONDS_TO_YIELD if claim.hurry.is_set() else end)
+            wake = min(wake, claim.overdue_at if claim.hurry.is_set() else end)
         if wake < math.inf:
             self._timer = asyncio.get_running_loop().call_later(wake - now, self._plan)
 

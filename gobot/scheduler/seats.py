@@ -99,11 +99,10 @@ class Scheduler:
             await asyncio.sleep(_POLL_SECONDS)
         del self._users[agent]
         self._prepared = {key: work for key, work in self._prepared.items() if key[0] is not agent}
-        await asyncio.wrap_future(in_background(agent.close))
-
-    @property
-    def sizes_in_use(self) -> set[tuple[int, int]]:
-        return {seat.size for seat in self._seats if seat.size}
+        try:
+            await asyncio.wrap_future(in_background(agent.close))
+        except Exception as error:
+            _log_failure("Closing an agent failed", error)
 
     @property
     def load(self) -> Load:
@@ -145,7 +144,6 @@ class Seat:
     ) -> None:
         self.opponent, self.own_agent, self.own_pace = opponent, agent, pace
         """Each may be changed between moves."""
-        self.size: tuple[int, int] | None = None
         self._scheduler, self._priority = scheduler, priority
         self._affordable = math.inf
         self._idle: tuple[Agent, Opponent, Player] | None = None
@@ -175,12 +173,10 @@ class Seat:
                 try:
                     return await self._search(position, budget, due)
                 except Exception as error:
-                    if isinstance(error, TimeoutError) or isinstance(self.agent, SelfTimedAgent):
+                    if isinstance(self.agent, SelfTimedAgent):  # It has had its retries.
                         raise
                     _log_failure("The agent failed, so it is asked again", error)
                     return await self._search(position, replace(budget, stop=threading.Event()), due)
-        except TimeoutError:
-            logger.error("The agent is out of time, so a random move goes out.")
         except Exception as error:
             _log_failure("The agent failed, so a random move goes out", error)
         return Choice(random_move(position, np.random.default_rng()))
@@ -254,14 +250,13 @@ class Seat:
             choice = await self._run(choose, position, replace(budget, seconds=left), claim)
             self._scheduler._meter.count(claim.started, choice.analysis)
             thought = time.monotonic() - claim.started
-            cut_short = claim.displaced and thought < claim.wanted / 2 and not isinstance(self.agent, SelfTimedAgent)
+            cut_short = claim.displaced and thought < claim.wanted / 2 and not claim.keeps_lane
             if not (cut_short and choice.analysis):
                 return choice
             left -= thought
 
     async def _run(self, job: Callable[[Player, Budget], T], position: Position, budget: Budget, claim: Claim) -> T:
         scheduler, agent = self._scheduler, self.agent
-        self.size = (position.width, position.height)
         scheduler._would_ponder.pop(self, None)
         scheduler._users[agent] += 1
         try:
@@ -270,12 +265,13 @@ class Seat:
                 pondering = self._ponder[1]
                 await asyncio.wait([pondering], timeout=_PONDER_YIELD_SECONDS)
                 pondering.cancel()
-            await scheduler.prepare(*self.size, agent)
+            await scheduler.prepare(position.width, position.height, agent)
             if agent.games_at_once is None:
                 return await self._use(agent, job, budget)
+            claim.keeps_lane = isinstance(agent, SelfTimedAgent)
             async with (scheduler._servers if self._priority is Priority.SERVER else scheduler._guests).hold(claim):
                 granted = self._granted(budget, claim)
-                patience = None if isinstance(agent, SelfTimedAgent) else 2 * granted.seconds + _HUNG_SECONDS
+                patience = None if claim.keeps_lane else 2 * granted.seconds + _HUNG_SECONDS
                 async with asyncio.timeout(patience):
                     return await self._use(agent, job, granted)
         finally:
@@ -367,4 +363,6 @@ def _close(agent: Agent, player: Player) -> None:
 
 
 def _log_failure(what: str, error: Exception) -> None:
+    if isinstance(error, TimeoutError):
+        error = GobotError("it did not answer in time")
     logger.opt(exception=None if isinstance(error, GobotError) else error).error("{}: {}", what, error)

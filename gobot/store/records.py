@@ -32,6 +32,10 @@ class Pairing:
     """The level that the bot played at, if it was given one for this game."""
     started: float = field(default_factory=time.time)
 
+    @property
+    def is_live(self) -> bool:
+        return self.speed != "correspondence"
+
     def name_of(self, color: Color) -> str:
         return self.bot_name if color is self.bot_color else self.opponent
 

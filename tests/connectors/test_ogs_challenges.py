@@ -89,6 +89,14 @@ async def test_a_refusal_says_what_to_change_and_the_limits_are_advertised():
 
 
 @scenario
+async def test_nulls_are_taken_as_absent_and_terms_that_make_no_sense_are_declined():
+    async with connected() as server:
+        odd = server.challenge(5, width="wide")
+        await assert_counted(server.challenge(5, time_control=FISCHER | {"periods": None}, rengo=None))
+        assert "cannot make out" in server.declined[odd.id]["message"]
+
+
+@scenario
 async def test_a_burst_of_challenges_keeps_to_the_limits():
     async with connected() as server:
         games = [server.challenge(5, user={"id": user}, human_seconds=None) for user in (1, 1, *range(2, 10))]

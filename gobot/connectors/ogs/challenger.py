@@ -20,7 +20,7 @@ from gobot.errors import GobotError
 from gobot.services.activity import ChallengeNote
 
 KEEPALIVE_SECONDS = 1.0
-_GUEST_SECONDS, _GUEST_LIST_SECONDS = 3.0, 300.0
+_GUEST_SECONDS, _LIST_SECONDS = 3.0, 300.0
 
 
 class NotAllowed(GobotError):
@@ -37,19 +37,19 @@ class Challenger:
         self._rejections: deque[OfferRejected] = deque(maxlen=20)
         self._turn = asyncio.Lock()
 
-    def on_bots(self, listing: Any, good_for: float = float("inf")) -> None:
+    def on_bots(self, listing: Any) -> None:
         if isinstance(listing, dict):
-            self._bots, self._bots_good_until = _valid_bots(listing.values()), time.monotonic() + good_for
+            self._bots, self._bots_good_until = _valid_bots(listing.values()), time.monotonic() + _LIST_SECONDS
 
     def on_rejected(self, rejection: OfferRejected) -> None:
         self._rejections.append(rejection)
         self._roster.wake()
 
     async def bots(self) -> list[Bot]:
-        """Those that are online. If a bot's own connection is not told, a guest's is."""
+        """Those that are online. If the bot's own connection has not been told lately, a guest's is."""
         if time.monotonic() > self._bots_good_until:
-            listing = await overhear(self._session.settings, "active-bots", _GUEST_SECONDS)
-            self.on_bots(listing or {}, _GUEST_LIST_SECONDS)
+            self._bots_good_until = time.monotonic() + _LIST_SECONDS
+            self.on_bots(await overhear(self._session.settings, "active-bots", _GUEST_SECONDS))
         return [bot for bot in self._bots if bot.id != self._session.bot.id]
 
     async def find(self, name: str) -> Bot:

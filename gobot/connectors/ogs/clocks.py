@@ -102,7 +102,7 @@ class GameClock:
         if pause := message.pause:  # Sent only when it changes.
             self.pauses = frozenset(pause.pause_control or ["unexplained"]) if pause.paused else frozenset()
             self.paused_since = _milliseconds(pause.paused_since or message.paused_since)
-        elif message.last_move < self._message.last_move:
+        if message.last_move < self._message.last_move:
             return
         self._message, self._since, self.runs_for = message, message.last_move, self._colors.get(message.current_player)
         self._times = {Color.BLACK: self._read(message.black_time), Color.WHITE: self._read(message.white_time)}

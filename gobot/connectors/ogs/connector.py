@@ -11,7 +11,7 @@ from gobot.connectors.ogs.advertisement import advertisement
 from gobot.connectors.ogs.challenger import Challenger
 from gobot.connectors.ogs.lobby import Lobby
 from gobot.connectors.ogs.matchmaking import Matchmaking
-from gobot.connectors.ogs.messages import ActiveGame, Challenge, GameId, OfferRejected, User
+from gobot.connectors.ogs.messages import ActiveGame, GameId, OfferRejected, User
 from gobot.connectors.ogs.roster import Roster
 from gobot.connectors.ogs.session import Session, try_login
 from gobot.connectors.ogs.settings import KEY_VARIABLE, OfferSettings, OgsSettings
@@ -142,7 +142,7 @@ class OgsConnector(Service[OgsSettings]):
     def _on_notification(self, notification: dict[str, Any]) -> None:
         session, kind = self._session, notification.get("type")
         if kind == "challenge":
-            self._lobby.on_challenge(Challenge.model_validate(notification))
+            self._lobby.on_challenge(notification)
             return
         if kind == "friendRequest" and session.settings.accept_friends:
             session.spawn(session.rest.befriend(User.model_validate(notification.get("user")).id))

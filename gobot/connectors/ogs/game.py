@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from loguru import logger
@@ -26,9 +26,10 @@ from gobot.engine.position import Position
 from gobot.engine.values import PASS, RESIGN, Action, Color, Move
 from gobot.scheduler.ranks import level_number
 from gobot.scheduler.seats import Seat
-from gobot.services.activity import LiveGame
+from gobot.services.activity import LiveGame, Phase
 from gobot.store.records import Pairing
 
+Play = Move | Literal[Action.RESIGN]
 SOON_SECONDS = 0.5
 """How long one event of a pair may lag the other, such as a move its clock."""
 _SHORTEST_ECHO_SECONDS, _LONGEST_ECHO_SECONDS = 0.1, 2.0
@@ -108,6 +109,7 @@ class Game:
         color = snapshot.colors.get(self._session.bot.id)
         if color is None:
             logger.warning("Game {} is left alone: the bot is not one of its two players.", self.id)
+            self._session.host.store.discard(SERVER, str(self.id))
             self._end()
             return
         view = self.view or self._begin(snapshot, color)
@@ -120,8 +122,8 @@ class Game:
             return
         now, scoring = self._session.server_now(), snapshot.phase == "stone removal"
         clocks = {each: snapshot.clock.left(each, now) for each in Color}
-        phase = "scoring" if scoring else "paused" if snapshot.clock.pauses else "play"
-        view.show(snapshot.position, clocks, snapshot.clock.runs_for if phase == "play" else None, phase)  # type: ignore[arg-type]
+        phase: Phase = "scoring" if scoring else "paused" if snapshot.clock.pauses else "play"
+        view.show(snapshot.position, clocks, snapshot.clock.runs_for if phase == "play" else None, phase)
         self._manners.on_news(snapshot, color)
         self._decide(snapshot, color, clocks[color])
 
@@ -142,7 +144,8 @@ class Game:
         self.view = session.host.activity.begin(pairing, position)
         if not snapshot.result:
             logger.info("Game {}: {}x{} against {!a}.", self.id, position.width, position.height, opponent.username)
-            session.spawn(session.host.scheduler.prepare(position.width, position.height))
+            if snapshot.speed != "correspondence":
+                session.spawn(session.host.scheduler.prepare(position.width, position.height))
             self.slot = Slot(snapshot.speed, opponent.id)
             self._manners.greet(snapshot)
             self._on_change(self)
@@ -154,7 +157,7 @@ class Game:
         # Whether two passes have ended the game is for the server to say.
         may_be_over = position.is_over and mirror.loaded_at_move != snapshot.move_number
         if self._resigning:
-            self._take_step(("resign", position), lambda: self._send(position, iter([RESIGN])))
+            self._take_step(("resign", position), lambda: self._send(iter([RESIGN])))
         elif snapshot.phase == "stone removal":
             self._take_step(("count", position), lambda: self._counting.agree(self._seat_for(snapshot), color))
             self._counting.on_news()
@@ -224,13 +227,12 @@ class Game:
             self.view.moved(position, choice, time.monotonic() - began, margin)
             self._manners.comment(snapshot.move_number, position, choice)
 
-        await self._send(position, _moves_to_try(position, choice), on_sent)
+        await self._send(_moves_to_try(position, choice), on_sent)
 
-    async def _send(
-        self, position: Position, moves: Iterator[Move | Action], on_sent: Callable[[float], None] | None = None
-    ) -> None:
+    async def _send(self, moves: Iterator[Play], on_sent: Callable[[float], None] | None = None) -> None:
         """Until the echo cancels this. A move goes out again only once the server has shown that it lacks it."""
-        mirror, move = self.mirror, None
+        mirror = self.mirror
+        move: Play = PASS
         while True:
             while not mirror.settled.is_set():
                 await mirror.settled.wait()
@@ -247,7 +249,7 @@ class Game:
                 if move is RESIGN:
                     await self._session.link.send("game/resign", {"game_id": self.id})
                 else:
-                    await self._session.link.send("game/move", {"game_id": self.id, "move": encode_move(move)})  # type: ignore[arg-type]
+                    await self._session.link.send("game/move", {"game_id": self.id, "move": encode_move(move)})
 
     def _clock_on_arrival(self, color: Color) -> Clock:
         """As it will stand when a message sent now reaches the server."""
@@ -255,7 +257,7 @@ class Game:
         return self.mirror.snapshot.clock.left(color, self._session.server_now() + 1000 * self._session.latency / 2)
 
 
-def _moves_to_try(position: Position, choice: Choice) -> Iterator[Move | Action]:
+def _moves_to_try(position: Position, choice: Choice) -> Iterator[Play]:
     """A move that the server keeps turning down may break a rule as the server reads it, so others follow it."""
     yield from [choice.move] * _SENDS_OF_ONE_MOVE
     if choice.move is not RESIGN:

@@ -1,8 +1,10 @@
 """Answers the challenges that come in."""
 
 import asyncio
+from typing import Any
 
 from loguru import logger
+from pydantic import ValidationError
 
 from gobot.connectors.ogs.challenges import Decline, Slot, describe, not_accepting, objection
 from gobot.connectors.ogs.clocks import speed_of
@@ -23,7 +25,14 @@ class Lobby:
         self._session, self._roster = session, roster
         self._answering: set[int] = set()
 
-    def on_challenge(self, challenge: Challenge) -> None:
+    def on_challenge(self, notification: dict[str, Any]) -> None:
+        try:
+            challenge = Challenge.model_validate(notification)
+        except ValidationError:
+            if isinstance(challenge_id := notification.get("challenge_id"), int):
+                puzzled = not_accepting("I cannot make out these terms. Please try more usual ones.")
+                self._session.spawn(self._session.rest.decline(challenge_id, puzzled))
+            raise
         if challenge.game_id not in self._answering and not self._roster.knows(challenge.game_id):
             self._answering.add(challenge.game_id)
             task = self._session.spawn(self._answer(challenge))

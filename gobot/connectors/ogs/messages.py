@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
 from gobot.connectors.ogs.filters import SystemName
 
@@ -14,7 +14,16 @@ class Message(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
 
 
-class User(Message):
+class LooseMessage(Message):
+    """One in which null stands for a key left out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+class User(LooseMessage):
     id: int
     username: str = ""
     rank: float | None = Field(None, validation_alias=AliasChoices("ranking", "rank"))
@@ -23,7 +32,7 @@ class User(Message):
         return any(each.casefold() in (self.username.casefold(), str(self.id)) for each in names_or_ids)
 
 
-class TimeControlMessage(Message):
+class TimeControlMessage(LooseMessage):
     """Times are in seconds."""
 
     system: SystemName = Field(validation_alias=AliasChoices("system", "time_control"))
@@ -72,12 +81,12 @@ class Players(Message):
     white: User
 
 
-class InitialState(Message):
+class InitialState(LooseMessage):
     black: str = ""
     white: str = ""
 
 
-class GameData(Message):
+class GameData(LooseMessage):
     phase: Phase
     width: int
     height: int
@@ -99,11 +108,10 @@ class GameData(Message):
     score_territory_in_seki: bool | None = None
     score_handicap: bool | None = None
     aga_handicap_scoring: bool | None = None
-    ranked: bool | None = None
-    undo_requested: Any = None
-    removed: str | None = None
+    ranked: bool = False
+    removed: str = ""
     winner: int | None = None
-    outcome: str | None = None
+    outcome: str = ""
 
 
 class MoveEvent(Message):
@@ -119,10 +127,9 @@ class ActiveGame(Message):
     id: int
     phase: Phase
     move_number: int | None = None
-    time_per_move: float | None = None
 
 
-class Challenge(Message):
+class Challenge(LooseMessage):
     challenge_id: int
     game_id: int
     user: User
@@ -135,7 +142,7 @@ class Challenge(Message):
     """-1 is automatic."""
     komi: float | None = None
     """None is automatic."""
-    rengo: bool | None = None
+    rengo: bool = False
 
 
 class UndoRequest(Message):
@@ -178,7 +185,7 @@ class OfferCreated(Message):
         return self.game if isinstance(self.game, int) else self.game.id
 
 
-class BotConfig(Message):
+class BotConfig(LooseMessage):
     """What a bot advertises. Version 0 lists no limits."""
 
     version: int = Field(0, validation_alias="_config_version")

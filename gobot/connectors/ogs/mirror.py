@@ -98,7 +98,7 @@ class Mirror:
     def _believable(self, before: Snapshot, snapshot: Snapshot) -> bool:
         """One that was not asked for can be old, or can cross a move on its way, which must not be made twice."""
         if not self._asked:
-            if (before.phase, before.move_number) != (snapshot.phase, snapshot.move_number):
+            if not before.agrees_with(snapshot):
                 self._doubt()
             return False
         if snapshot.move_number < before.move_number:

@@ -89,7 +89,7 @@ class Roster:
 
     @property
     def safe_to_stop(self) -> bool:
-        return not self._reserved and all(g.slot and g.slot.speed == "correspondence" for g in self.games.values())
+        return not self._reserved and all(map(_can_wait, self.games.values()))
 
     def games_today(self, opponent_id: int) -> int:
         self._forget_yesterday()
@@ -107,7 +107,7 @@ class Roster:
 
     def on_connection_change(self) -> None:
         self._status = None
-        for game in self.games.values():
+        for game in sorted(self.games.values(), key=_can_wait):
             if self._session.link:
                 game.mirror.connect()
             else:
@@ -158,3 +158,7 @@ class Roster:
         if status != self._status:
             self._status = status
             self._session.post("bot/status", status)
+
+
+def _can_wait(game: Game) -> bool:
+    return game.slot is not None and game.slot.speed == "correspondence"

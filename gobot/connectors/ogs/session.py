@@ -76,7 +76,7 @@ class Session:
                 if logged_in or problem != last_problem:
                     logger.warning("No connection to OGS: {}. Trying again.", problem)
                 activity.set_connection(SERVER, "connecting", last_problem := problem)
-                in_play = any(game.pairing.speed != "correspondence" for game in activity.games.values())
+                in_play = any(game.pairing.is_live for game in activity.games.values())
                 delay = min(2 * delay, _LONGEST_DELAY_IN_PLAY if in_play else _LONGEST_DELAY)
                 if logged_in and time.monotonic() - began > _STABLE_SECONDS:
                     delay = _FIRST_DELAY

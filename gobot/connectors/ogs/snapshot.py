@@ -29,8 +29,8 @@ class Snapshot:
     def __init__(self, data: GameData) -> None:
         self.players = {Color.BLACK: data.players.black, Color.WHITE: data.players.white}
         self.colors = {player.id: color for color, player in self.players.items()}
-        self.phase, self.removed = data.phase, frozenset(decode_points(data.removed or ""))
-        self.speed, self.ranked = speed_of(data.time_control), bool(data.ranked)
+        self.phase, self.removed = data.phase, frozenset(decode_points(data.removed))
+        self.speed, self.ranked = speed_of(data.time_control), data.ranked
         self.clock = GameClock(time_control(data.time_control), data.clock, data.pause_control, self.colors)
         self.result = _result(data, self.colors.get(data.winner or 0)) if data.phase == "finished" else ""
         self.move_number = 0
@@ -49,6 +49,10 @@ class Snapshot:
 
     def shows_the_board_of(self, other: "Snapshot") -> bool:
         return self.move_number == other.move_number and other.position.turns_since(self.position) is not None
+
+    def agrees_with(self, other: "Snapshot") -> bool:
+        ours, theirs = ((each.phase, each.removed, each.clock.pauses) for each in (self, other))
+        return ours == theirs and self.shows_the_board_of(other)
 
     def has_move(self, number: int, entry: list[Any]) -> bool:
         back = self.move_number - number
@@ -79,7 +83,7 @@ def _move(entry: list[Any]) -> Move:
 
 def _result(data: GameData, winner: Color | None) -> str:
     """As SGF writes it."""
-    outcome = (data.outcome or "").lower()
+    outcome = data.outcome.lower()
     points = _POINTS.fullmatch(outcome)
     if points and not float(points[1]):
         return "0"
