@@ -61,7 +61,7 @@ def test_every_key_is_documented():
             yield from keys(value) if isinstance(value, dict) else ()
 
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    optional = {"opening_agent": {}, "ending_agent": {}, "ogs": {"matchmaking": {"opponents": ["a"]}}}
+    optional = {"opening_agent": {}, "ending_agent": {}, "kgs": {}, "ogs": {"matchmaking": {"opponents": ["a"]}}}
     assert [key for key in keys(Config.checked(optional, "test").model_dump()) if key not in pages] == []
 
 

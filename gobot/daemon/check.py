@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gobot.config import Config
 from gobot.daemon import control
-from gobot.daemon.parts import Part, describe_agent, likely_sizes, load_agent, wanted_services
+from gobot.daemon.parts import Part, check_agents, describe_agent, likely_sizes, load_agent, wanted_services
 from gobot.engine.agent import Budget, Opponent
 from gobot.engine.position import Position
 from gobot.engine.values import RESIGN, USUAL_SIDES, InvalidSetup
@@ -68,6 +68,7 @@ def _try_records(config: Config) -> str:
 
 
 def _try_agent(config: Config, parts: dict[str, Part]) -> str:
+    check_agents(config)
     sizes = sorted(likely_sizes(config, parts)) or [(side, side) for side in USUAL_SIDES]
     with contextlib.closing(load_agent(config, likely_sizes(config, parts))) as agent:
         for size in sizes:

@@ -46,9 +46,18 @@ def validated_services(config: Config) -> dict[str, Part]:
     parts = wanted_services(config)
     for part in parts.values():
         part.kind.validate(part.settings)
+    check_agents(config)
+    return parts
+
+
+def check_agents(config: Config) -> None:
     for settings in _agents(config):
         check_agent(settings)
-    return parts
+    for speed, tuning in config.ogs.speeds:
+        try:
+            check_agent(config.agent.overridden({"level": tuning.level}))
+        except GobotError as error:
+            raise GobotError(f"ogs.speeds.{speed}.level: {error}") from None
 
 
 def likely_sizes(config: Config, services: Iterable[str]) -> set[Size]:

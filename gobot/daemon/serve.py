@@ -121,7 +121,7 @@ class Daemon:
     def _use(self, config: Config, agent: Agent) -> None:
         scheduler, before = self._host.scheduler, self._host.scheduler.agent
         self._config, self._agent_name = config, describe_agent(config, agent)
-        scheduler.switch(agent, config.pace)
+        scheduler.switch(agent, config.pace, config.agent.level)
         if agent is not before:
             logger.info("The agent is ready: {}.", self._agent_name)
             self._spawn(scheduler.retire(before))

@@ -25,13 +25,14 @@ from gobot.scheduler.budgets import SelfTimedAgent, SharedBudget
 from gobot.scheduler.lanes import Claim, Lanes
 from gobot.scheduler.load import Load, VisitMeter
 from gobot.scheduler.pace import Pace
+from gobot.scheduler.pondering import Pondering
+from gobot.scheduler.ranks import FULL
 
 T = TypeVar("T")
 _GUEST_PATIENCE_SECONDS, _GUEST_SECONDS_UNDER_LOAD = 3.0, 0.05
 _HUNG_SECONDS = 5.0
 """How long past its budget a player is waited for, if the clock allows."""
 _JUDGING_SECONDS = 60.0
-_PONDER_SECONDS, _PONDER_YIELD_SECONDS = 60.0, 1.0
 _WARM_SEATS = 12
 """How many keep their search trees between moves."""
 _POLL_SECONDS = 0.05
@@ -51,14 +52,15 @@ class Scheduler:
 
     def __init__(self, agent: Agent, pace: Pace) -> None:
         self.agent, self.pace = agent, pace
+        self.level = FULL
+        """The agent's own setting, from which a connector works out each game's."""
         self._servers, self._guests = Lanes(agent.games_at_once or 1), Lanes(1)
         self._seats: set[Seat] = set()
         self._prepared: dict[tuple[Agent, int, int], asyncio.Future[None]] = {}
         self._users: Counter[Agent] = Counter()
         self._meter = VisitMeter()
         self._warm: dict[Seat, None] = {}
-        self._would_ponder: dict[Seat, Position] = {}
-        self._pondering: Seat | None = None
+        self._pondering = Pondering(lambda: not self._users.total())
 
     def seat(
         self,
@@ -82,19 +84,19 @@ class Scheduler:
         if not work.done():
             await asyncio.shield(work)
 
-    def switch(self, agent: Agent, pace: Pace) -> None:
+    def switch(self, agent: Agent, pace: Pace, level: str = FULL) -> None:
         """Every move from now on is this agent's. The caller retires the one before."""
-        self.agent, self.pace = agent, pace
+        self.agent, self.pace, self.level = agent, pace, level
         self._servers.count = agent.games_at_once or 1
 
     async def retire(self, agent: Agent) -> None:
         """Close an agent, once the moves that it is thinking about are made."""
-        pondering = self._pondering
-        self._stop_pondering()
+        self._pondering.interrupt()
+        await self._pondering.until_stopped()
         while True:
             for seat in self._seats:
                 seat.dismiss(agent)
-            if not (self._users[agent] or (self._pondering and self._pondering is pondering)):
+            if not self._users[agent]:
                 break
             await asyncio.sleep(_POLL_SECONDS)
         del self._users[agent]
@@ -126,15 +128,6 @@ class Scheduler:
             return math.inf
         return min((seat._affordable for seat in self._seats if seat is not but), default=math.inf) / 2
 
-    def _stop_pondering(self) -> None:
-        if self._pondering:
-            self._pondering._stop_pondering()
-
-    def _ponder_if_idle(self) -> None:
-        if self._would_ponder and not (self._pondering or self._users.total()):
-            self._pondering, position = self._would_ponder.popitem()
-            self._pondering._start_pondering(position)
-
 
 class Seat:
     """One game's use of an agent, for one thing at a time. Cancelling a call stops its search."""
@@ -148,7 +141,6 @@ class Seat:
         self._affordable = math.inf
         self._idle: tuple[Agent, Opponent, Player] | None = None
         """Absent while it thinks, so that a player which was given up on is never used again."""
-        self._ponder: tuple[Budget, asyncio.Task[None]] | None = None
 
     @property
     def agent(self) -> Agent:
@@ -211,11 +203,18 @@ class Seat:
 
     def ponder(self, position: Position) -> None:
         """With `time.ponder`, think about `position` while nothing else wants the agent."""
+
+        def think(player: Player, budget: Budget) -> None:
+            deque(player.analyze(position, budget, math.inf), maxlen=0)
+
+        async def ponder(budget: Budget) -> None:
+            try:
+                await self._use(self.agent, think, replace(budget, visits=self.pace.visits))
+            except Exception as error:
+                _log_failure("Pondering failed", error)
+
         if self.pace.time.ponder and self._idle and not position.is_over:
-            self._scheduler._would_ponder.pop(self, None)
-            self._scheduler._would_ponder[self] = position
-            self._scheduler._stop_pondering()
-            self._scheduler._ponder_if_idle()
+            self._scheduler._pondering.wish(self, ponder)
 
     def rest(self) -> None:
         """The next move is far off, so free what memory can be freed."""
@@ -232,8 +231,7 @@ class Seat:
     def leave(self) -> None:
         self._scheduler._seats.discard(self)
         self._scheduler._warm.pop(self, None)
-        self._scheduler._would_ponder.pop(self, None)
-        self._stop_pondering()
+        self._scheduler._pondering.withdraw(self)
         if self._idle:
             self.dismiss(self._idle[0])
 
@@ -257,14 +255,11 @@ class Seat:
 
     async def _run(self, job: Callable[[Player, Budget], T], position: Position, budget: Budget, claim: Claim) -> T:
         scheduler, agent = self._scheduler, self.agent
-        scheduler._would_ponder.pop(self, None)
+        scheduler._pondering.withdraw(self)
         scheduler._users[agent] += 1
         try:
-            scheduler._stop_pondering()
-            if self._ponder:
-                pondering = self._ponder[1]
-                await asyncio.wait([pondering], timeout=_PONDER_YIELD_SECONDS)
-                pondering.cancel()
+            scheduler._pondering.interrupt()
+            await scheduler._pondering.until_stopped(self)
             await scheduler.prepare(position.width, position.height, agent)
             if agent.games_at_once is None:
                 return await self._use(agent, job, budget)
@@ -276,24 +271,20 @@ class Seat:
                     return await self._use(agent, job, granted)
         finally:
             scheduler._users[agent] -= 1
-            scheduler._ponder_if_idle()
+            scheduler._pondering.resume()
 
     def _granted(self, budget: Budget, claim: Claim) -> SharedBudget:
         """What is left of a budget when its turn comes. Waiting has used the clock, but is no thinking time."""
         waited, share = budget.elapsed, claim.share
         if self._priority is not Priority.SERVER and self._scheduler._servers.waiting:
             share = min(share, _GUEST_SECONDS_UNDER_LOAD)
-        if (
-            isinstance(self.agent, SelfTimedAgent)
-            and (wait := self._scheduler._longest_wait(self)) < budget.clock.until_loss
-        ):
+        if claim.keeps_lane and (wait := self._scheduler._longest_wait(self)) < budget.clock.until_loss:
             share = min(share, wait)
         until_due = max(0.0, claim.due - time.monotonic())
+        seconds = min(budget.seconds, max(budget.seconds - waited, until_due))
         usual = None if budget.usual_seconds is None else min(budget.usual_seconds, until_due)
         changes: dict[str, Any] = {
-            "seconds": min(
-                budget.seconds, max(budget.seconds - waited, until_due), share if claim.wanted else math.inf
-            ),
+            "seconds": min(seconds, share) if claim.wanted else budget.seconds,
             "usual_seconds": usual,
             "clock": budget.clock.after(waited),
             "started": time.monotonic(),
@@ -333,25 +324,6 @@ class Seat:
             if agent.games_at_once:
                 self._scheduler._keep_warm(self)
         return result
-
-    def _start_pondering(self, position: Position) -> None:
-        budget = Budget(_PONDER_SECONDS, self.pace.visits)
-
-        def ponder(player: Player, budget: Budget) -> None:
-            deque(player.analyze(position, budget, math.inf), maxlen=0)
-
-        def on_done(task: "asyncio.Task[None]") -> None:
-            if not task.cancelled() and isinstance(error := task.exception(), Exception):
-                _log_failure("Pondering failed", error)
-            self._ponder = self._scheduler._pondering = None
-            self._scheduler._ponder_if_idle()
-
-        self._ponder = (budget, asyncio.create_task(self._use(self.agent, ponder, budget)))
-        self._ponder[1].add_done_callback(on_done)
-
-    def _stop_pondering(self) -> None:
-        if self._ponder:
-            self._ponder[0].stop.set()
 
 
 def _close(agent: Agent, player: Player) -> None:

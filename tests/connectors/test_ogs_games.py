@@ -1,6 +1,7 @@
 """Whole games against the stand-in server."""
 
 import asyncio
+import math
 import time
 
 import pytest
@@ -156,7 +157,28 @@ async def test_each_speed_has_its_own_strength():
         server.challenge(5, time_control={"system": "simple", "per_move": 9, "speed": "blitz"}, user={"id": 1})
         server.challenge(5, user={"id": 2})
         await until(lambda: len(seen) == 2)
-    assert seen == {"player1": (rank_number("9k"), 0.2, 3), "player2": (None, None, 8)}
+    assert seen == {"player1": (rank_number("9k"), 0.2, 3), "player2": (math.inf, None, 8)}
+
+
+@scenario
+async def test_an_adaptive_level_follows_the_results_says_so_and_stays_out_of_ranked_games(tmp_path):
+    levels = []
+
+    async def beat_the_human(server, **terms):
+        game = server.challenge(5, "b", human_seconds=None, **terms)
+        await until(lambda: game.moves)
+        game.finish("b", "Resignation")
+        await assert_recorded(server, game)
+        return any("fit my level" in line["body"] for line in game.chat)
+
+    bot = Scripted(lambda position, budget, opponent: levels.append(opponent.level))
+    settings = {"folder": tmp_path, "speeds": {"live": {"level": "adaptive"}}, "chat": {"greeting": None}}
+    async with connected(bot, **settings) as server:
+        assert [await beat_the_human(server), await beat_the_human(server, ranked=True)] == [True, False]
+    async with connected(bot, before=lambda server: [server.new_game() for _ in range(2)], **settings) as server:
+        await beat_the_human(server)
+    assert levels[:2] == [25.5, math.inf]
+    assert levels[2] < 24
 
 
 async def waiting_for_the_human(server, **terms):

@@ -10,6 +10,9 @@ import socket
 import psutil
 import pytest
 
+from gobot.config import Config
+from gobot.daemon.parts import check_agents
+from gobot.errors import GobotError
 from tests.support.daemons import Daemon, running
 from tests.support.ogs_bot import BY_POST, assert_counted, scenario
 from tests.support.ogs_server import API_KEY, BOT_ID, OgsServer, until
@@ -30,7 +33,10 @@ async def play_on(game):
 async def test_a_network_plays_through_reloads_of_its_checkpoint_and_config(tmp_path):
     model = tmp_path / "model"
     shutil.copy(katago_net("b6"), model)
-    agent, ogs = {"model": "model", "visits": 8, "precision": "float32"}, {"accept": {"board_sizes": [9]}}
+    agent, ogs = (
+        {"model": "model", "visits": 8, "precision": "float32", "level": "adaptive"},
+        {"accept": {"board_sizes": [9]}},
+    )
     async with OgsServer() as server, running(server, tmp_path, agent=agent, ogs=ogs, time={"ponder": True}) as daemon:
         game = server.challenge(9, human_seconds=0.2, human_moves=25)
         await until(lambda: len(game.moves) > 2)
@@ -50,6 +56,7 @@ async def test_a_network_plays_through_reloads_of_its_checkpoint_and_config(tmp_
         await play_on(game)
         daemon.process.terminate()
         assert await daemon.process.wait() == 0
+        assert "fit my level" in game.chat[1]["body"]
         assert (game.result["winner"], server.counts["authenticate"]) == (BOT_ID, 1)
         assert daemon.log.count("The agent is ready") == 2
         assert "random move" not in daemon.log
@@ -212,3 +219,9 @@ async def test_a_refused_key_has_a_status_of_its_own(tmp_path, command):
 def test_a_name_without_a_key_is_an_error(tmp_path):
     (tmp_path / "c.yaml").write_text("ogs: {server: 'http://127.0.0.1:9', username: mybot}")
     assert "set GOBOT_OGS_API_KEY" in one_line_error(run_gobot("serve", "-c", tmp_path / "c.yaml"))
+
+
+def test_a_level_that_the_agent_lacks_is_an_error():
+    config = Config.checked({"agent": {"kind": "random"}, "ogs": {"speeds": {"blitz": {"level": "9k"}}}}, "test")
+    with pytest.raises(GobotError, match=r"ogs\.speeds\.blitz\.level: the random agent has no levels"):
+        check_agents(config)

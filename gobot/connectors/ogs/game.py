@@ -24,8 +24,9 @@ from gobot.engine.handicap import free_handicap
 from gobot.engine.playouts import random_move
 from gobot.engine.position import Position
 from gobot.engine.values import PASS, RESIGN, Action, Color, Move
-from gobot.scheduler.ranks import level_number
+from gobot.scheduler.ranks import ADAPTIVE, level_number
 from gobot.scheduler.seats import Seat
+from gobot.services.acquaintance import level_in_force, recognise
 from gobot.services.activity import LiveGame, Phase
 from gobot.store.records import Pairing
 
@@ -51,6 +52,7 @@ class Game:
         self._step: asyncio.Task[None] | None = None
         self._step_is_for: tuple[str, Position] | None = None
         self._resigning = False
+        self._recognition: asyncio.Task[Opponent] | None = None
 
     def on_event(self, kind: str, data: Any) -> None:
         if kind == "phase" and data == "finished":
@@ -129,6 +131,7 @@ class Game:
 
     def _begin(self, snapshot: Snapshot, color: Color) -> LiveGame:
         session, opponent, position = self._session, snapshot.players[color.opponent], snapshot.position
+        setting = session.settings.speeds.of(snapshot.speed).level or session.host.scheduler.level
         pairing = Pairing(
             SERVER,
             str(self.id),
@@ -139,15 +142,18 @@ class Game:
             opponent.rank,
             snapshot.speed,
             snapshot.ranked,
-            session.settings.speeds.of(snapshot.speed).level or "",
+            level_in_force(setting, snapshot.ranked),
         )
         self.view = session.host.activity.begin(pairing, position)
         if not snapshot.result:
             logger.info("Game {}: {}x{} against {!a}.", self.id, position.width, position.height, opponent.username)
-            if snapshot.speed != "correspondence":
-                session.spawn(session.host.scheduler.prepare(position.width, position.height))
+            scheduler = session.host.scheduler
+            if pairing.is_live:
+                session.spawn(scheduler.prepare(position.width, position.height))
+            wants_habits = pairing.is_live and scheduler.pace.time.ponder
+            self._recognition = session.spawn(recognise(session.host.store, pairing, wants_habits))
             self.slot = Slot(snapshot.speed, opponent.id)
-            self._manners.greet(snapshot)
+            self._manners.greet(snapshot, adaptive=pairing.level == ADAPTIVE)
             self._on_change(self)
         return self.view
 
@@ -196,12 +202,16 @@ class Game:
             self.mirror.reload(SOON_SECONDS)
 
     def _seat_for(self, snapshot: Snapshot) -> Seat:
-        """With the strength that the settings now give this speed."""
+        """With the limits that the settings now give this speed."""
         assert self.view
         scheduler, pairing = self._session.host.scheduler, self.view.pairing
         tuning, pace = self._session.settings.speeds.of(snapshot.speed), scheduler.pace
-        level = level_number(tuning.level) if tuning.level else None
-        opponent = Opponent(pairing.opponent, pairing.opponent_rank, level, tuning.resign_winrate)
+        known = self._recognition
+        if known and known.done() and not (known.cancelled() or known.exception()):
+            opponent = known.result()
+        else:
+            opponent = Opponent(pairing.opponent, pairing.opponent_rank, level_number(pairing.level))
+        opponent = replace(opponent, resign_winrate=tuning.resign_winrate)
         self._seat = seat = self._seat or scheduler.seat(opponent)
         seat.opponent, seat.own_pace = opponent, None
         if tuning.visits or tuning.seconds:
@@ -209,8 +219,12 @@ class Game:
         return seat
 
     async def _move(self, snapshot: Snapshot, color: Color) -> None:
-        session, seat, position, began = self._session, self._seat_for(snapshot), snapshot.position, time.monotonic()
-        clock = self._clock_on_arrival(color)
+        session, position, began = self._session, snapshot.position, time.monotonic()
+        if self._recognition and not self._recognition.done():
+            await asyncio.wait(
+                [self._recognition], timeout=min(1, self._clock_on_arrival(color).until_period_ends / 10)
+            )
+        seat, clock = self._seat_for(snapshot), self._clock_on_arrival(color)
         choice = await seat.choose(self._counting.as_played(position), clock)
         if snapshot.speed == "correspondence":
             seat.rest()

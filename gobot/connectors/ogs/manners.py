@@ -37,12 +37,14 @@ class Manners:
         self._paused_at_move = 0
         self._last_chat = time.time() if resumed else 0.0
 
-    def greet(self, snapshot: Snapshot) -> None:
+    def greet(self, snapshot: Snapshot, adaptive: bool) -> None:
         chat = self._session.settings.chat
         if not self._met and snapshot.move_number < 2 + snapshot.position.handicap:
             self._say_in_their_language(chat.greeting)
             if chat.engine:
                 self._say(f"Engine: {chat.engine}")
+        if adaptive and not self._met:
+            self._say("I fit my level to you, from the results of our games, so that we get an even match.")
         self._met = True
 
     def part(self, game: LiveGame) -> None:
