@@ -11,6 +11,7 @@ from gobot.agents.team import make_team
 from gobot.config import Config
 from gobot.engine.agent import Agent
 from gobot.engine.values import InvalidSetup
+from gobot.errors import GobotError
 from gobot.nets.store import find_model
 from gobot.services.service import Service
 
