@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +37,8 @@ class Setup:
     """None counts the stones that Black has before White's first, as GTP controllers expect."""
     prisoners: tuple[int, int] = (0, 0)
     """Stones already captured by Black, and by White."""
+    earlier: "Position | None" = field(default=None, compare=False, repr=False)
+    """The game before its stones were edited. It can be written down or taken back, but play ignores it."""
 
     def packed_stones(self) -> Array:
         return _pack([Turn(Color.BLACK, at) for at in self.black] + [Turn(Color.WHITE, at) for at in self.white])
@@ -245,9 +247,17 @@ class Position:
         black, white = (tuple(sorted(point for point in stones if stones[point] is color)) for color in Color)
         handicap = self.handicap if self.move_count else self.setup.handicap
         prisoners = (self.prisoners(Color.BLACK), self.prisoners(Color.WHITE))
-        return Position.start(
-            replace(self.setup, black=black, white=white, first=self.to_move, handicap=handicap, prisoners=prisoners)
+        setup = replace(
+            self.setup, black=black, white=white, first=self.to_move, handicap=handicap, prisoners=prisoners
         )
+        return Position.start(replace(setup, earlier=self) if self.move_count else setup)
+
+    def stages(self) -> list["Position"]:
+        """The game just before each edit, and then this position. Most games have only that."""
+        stages = [self]
+        while earlier := stages[-1].setup.earlier:
+            stages.append(earlier)
+        return stages[::-1]
 
     def turns_since(self, earlier: "Position") -> Array | None:
         """The packed turns that lead from `earlier` to here, or None if this game did not go through it."""

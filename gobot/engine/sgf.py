@@ -1,5 +1,7 @@
 """Game records: the main line of an SGF file as a position, and back."""
 
+import codecs
+import itertools
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +13,7 @@ from typing import Any
 import pysgf
 
 from gobot.engine.handicap import fixed_handicap
-from gobot.engine.position import Position, Setup
+from gobot.engine.position import Position, Setup, points_where
 from gobot.engine.rules import DEFAULT_KOMI, DEFAULT_RULES, Rules, rules_named
 from gobot.engine.values import COLUMN_LETTERS, PASS, Color, Move, Point, Turn, check_size
 from gobot.errors import GobotError
@@ -28,6 +30,7 @@ _PIECE = re.compile(rf"{_VALUE}|[();]|[^\[();]+", re.DOTALL)
 _HIDDEN_BRACKET = "\ufdd0"
 """Stands for `[` inside a value, where pysgf would take `\\] [` for the start of another."""
 _UNWRITABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff]")
+_CHARSET = re.compile(rb"CA\[([\w-]{1,30})\]")
 _SETUP_COLORS = {"AE": None, "AB": Color.BLACK, "AW": Color.WHITE}
 _GAME_START = re.compile(r"\(\s*;")
 _COLORS = {color.letter: color for color in Color}
@@ -44,8 +47,11 @@ class GameRecord:
     position: Position
     info: Mapping[str, str]
     """The root's properties, such as PB and RE."""
-    move_count: int = 0
-    """Unlike the position's, it includes moves made before stones were set up in mid-game."""
+
+    @property
+    def move_count(self) -> int:
+        """Unlike the position's, it includes moves made before stones were set up in mid-game."""
+        return sum(stage.move_count for stage in self.position.stages())
 
 
 class _MainLine(pysgf.GoGame):  # type: ignore[misc]
@@ -109,7 +115,8 @@ def read_sgf(
         if not path.is_file():
             raise BadRecord("there is no such file")
         _check_length(path.stat().st_size)
-        return _record(lambda: _MainLine.from_file(str(path)), before_move, rules, komi)
+        encoding = _declared_encoding(path.read_bytes())
+        return _record(lambda: _MainLine.from_file(str(path), encoding), before_move, rules, komi)
     except OSError as error:
         raise BadRecord(str(error.strerror)) from None
 
@@ -123,7 +130,8 @@ def format_sgf(
     position: Position, info: Mapping[str, str], notes: Mapping[int, Mapping[str, str]] | None = None
 ) -> str:
     """`info` is for the root, and `notes` for the moves that they number from 1. Every value stays plain text."""
-    setup, size = position.setup, (position.width, position.height)
+    stages, size = position.stages(), (position.width, position.height)
+    setup = stages[0].setup
     rules = position.rules.name
     properties = {
         "FF": 4,
@@ -139,10 +147,23 @@ def format_sgf(
         **_as_text(info),
     }
     node = root = pysgf.GoNode(properties=properties)
-    for number, (color, move) in enumerate(position.turns, 1):
-        note = _as_text((notes or {}).get(number, {}))
-        node = pysgf.GoNode(node, {color.letter: "" if move is PASS else letters(move), **note})
+    numbers = itertools.count(1)
+    for stage in stages:
+        if earlier := stage.setup.earlier:
+            node = pysgf.GoNode(node, _edits(earlier, stage.undo(stage.move_count) if stage.move_count else stage))
+        for color, move in stage.turns:
+            note = _as_text((notes or {}).get(next(numbers), {}))
+            node = pysgf.GoNode(node, {color.letter: "" if move is PASS else letters(move), **note})
     return f"{root.sgf()}\n"
+
+
+def _edits(before: Position, after: Position) -> dict[str, list[str]]:
+    changed = points_where(before.grid != after.grid)
+    edits = {
+        name: [letters(point) for point in changed if after.color_at(point) is color]
+        for name, color in _SETUP_COLORS.items()
+    }
+    return edits | {"PL": [after.to_move.letter]}
 
 
 def _as_text(properties: Mapping[str, str]) -> dict[str, str]:
@@ -159,6 +180,14 @@ def point_at(letters: str) -> Point:
     return Point(col, row)
 
 
+def _declared_encoding(content: bytes) -> str:
+    """pysgf would guess one, and in a wrong guess an accented letter can swallow a `]`, and the moves after it."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    declared = _CHARSET.search(content)
+    return declared[1].decode() if declared else "utf-8"
+
+
 def _check_length(length: int) -> None:
     if length > MAX_SGF_BYTES:
         raise BadRecord(f"it is over the limit of {MAX_SGF_BYTES >> 20} MiB")
@@ -169,7 +198,7 @@ def _record(parse: Callable[[], Any], before_move: int | None, rules: Rules, kom
         root = parse().root
         if root.get_property("GM", "1").strip() not in ("1", ""):
             raise BadRecord("it records a game other than Go")
-        position, moves = _follow(root, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
+        position = _follow(root, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
     except pysgf.ParseError as error:
         raise BadRecord(f"it is not valid SGF: {ascii(str(error))[1:-1]}") from None
     except (ValueError, IndexError, TypeError):
@@ -177,7 +206,7 @@ def _record(parse: Callable[[], Any], before_move: int | None, rules: Rules, kom
     except GobotError as error:
         raise BadRecord(str(error)) from None
     info = {name: str(values[0]).replace(_HIDDEN_BRACKET, "[") for name, values in root.properties.items() if values}
-    return GameRecord(position, info, moves)
+    return GameRecord(position, info)
 
 
 def _terms(root: Any, rules: Rules, komi: float) -> Setup:
@@ -196,7 +225,7 @@ def _terms(root: Any, rules: Rules, komi: float) -> Setup:
     return Setup(width, height, rules, komi, handicap=handicap if "HA" in root.properties else None)
 
 
-def _follow(root: Any, terms: Setup, most_moves: float) -> tuple[Position, int]:
+def _follow(root: Any, terms: Setup, most_moves: float) -> Position:
     position, moves = Position.start(terms), 0
     turns: list[Turn] = []
     named_mover, setups = None, 0
@@ -217,11 +246,11 @@ def _follow(root: Any, terms: Setup, most_moves: float) -> tuple[Position, int]:
                 stones = fixed_handicap(root.handicap, terms.width, terms.height)
                 position = Position.start(replace(terms, black=stones, first=color))
             if moves >= most_moves:
-                return position.replay(turns).with_to_move(color), moves
+                return position.replay(turns).with_to_move(color)
             turns.append(Turn(color, _move(text, terms)))
             moves, named_mover = moves + 1, None
     position = position.replay(turns)
-    return position.with_to_move(named_mover or position.to_move), moves
+    return position.with_to_move(named_mover or position.to_move)
 
 
 def _edited(position: Position, changes: Mapping[Point, Color | None]) -> Position:

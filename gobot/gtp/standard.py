@@ -118,10 +118,15 @@ def _undo(session: Session) -> None:
 
 
 def take_back(session: Session, moves: int) -> None:
-    if moves > session.position.move_count:
+    now = session.position
+    for stage in reversed(now.stages()):
+        if moves <= stage.move_count:
+            break
+        moves -= stage.move_count
+    else:
         raise Failure("cannot undo")
     if moves:
-        session.position = session.position.undo(moves)
+        session.position = (stage if stage is now else stage.with_terms(now.rules, now.komi)).undo(moves)
     session.time.pause()
 
 

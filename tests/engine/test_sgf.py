@@ -46,6 +46,18 @@ def test_odd_writers_give_the_same_game(text):
     assert (position.setup, position.turns) == (clean.setup, clean.turns)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "declaration"),
+    [("latin-1", ""), ("latin-1", "CA[ISO-8859-1]"), ("utf-8-sig", ""), ("utf-16", "CA[UTF-8]"), ("gbk", "CA[GBK]")],
+)
+def test_an_encoding_never_costs_a_move(tmp_path, encoding, declaration):
+    text = f"(;{declaration}SZ[9]PB[Müller, André]KM[5.5]PW[Hervé];B[aa]C[très bien joué];W[bb];B[cc])"
+    (path := tmp_path / "game.sgf").write_bytes(text.encode(encoding))
+    record = read_sgf(path)
+    assert (record.position.komi, record.position.move_count) == (5.5, 3)
+    assert record.info["PW"] == ("Herv" if (encoding, declaration) == ("latin-1", "") else "Hervé")
+
+
 def test_handicap_without_stones_is_placed():
     assert parse_sgf("(;SZ[19]HA[2];W[aa])").position.setup.black == fixed_handicap(2, 19, 19)
 

@@ -158,6 +158,14 @@ def test_printsgf_reads_back(tmp_path):
     assert f"RE[{gtp('play w pass', 'final_score')}]" in gtp("printsgf")
 
 
+def test_moves_before_a_setup_in_mid_game_are_written_and_taken_back(tmp_path):
+    (path := tmp_path / "game.sgf").write_text("(;SZ[9];B[aa];W[bb];AE[aa]AW[cc]PL[W];W[dd];AB[ee])")
+    gtp = Gtp()
+    assert gtp(f"loadsgf {path}", "komi 3", "printsgf").endswith(";B[aa];W[bb];AE[aa]AW[cc]PL[W];W[dd];AB[ee]PL[B])")
+    assert (gtp("undo", "list_stones w"), gtp("list_stones b"), gtp("get_komi")) == ("B8 C7", "", "3.0")
+    assert (gtp.reply("gg-undo 3"), gtp("undo", "list_stones b")) == ("? cannot undo\n\n", "A9")
+
+
 def test_play_captures_and_undo():
     gtp = Gtp()
     gtp("boardsize 5", "play W a1", "play BLACK A2", "play b b1")

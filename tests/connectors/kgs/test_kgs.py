@@ -1,5 +1,6 @@
 """`gobot serve` on KGS, through a stand-in for the bridge."""
 
+import json
 import os
 import re
 import signal
@@ -16,7 +17,7 @@ from gobot.engine.threads import in_background
 from gobot.errors import GobotError
 from gobot.store.games import Store
 from tests.connectors.kgs.stand_in import PASSWORD, PATIENCE, Kgs
-from tests.support.processes import GOBOT, one_line_error, run_gobot
+from tests.support.processes import GOBOT, faulty_engine, one_line_error, run_gobot
 
 WALLS = [(color, f"{column}{row}") for row in range(1, 10) for color, column in (("b", "E"), ("w", "F"))]
 
@@ -167,6 +168,16 @@ def test_check_logs_in_without_offering_a_game(daemon):
     assert daemon.kgs.next_bridge().properties["mode"] == "wait"
     done = checking.result()
     assert (done.returncode, "Logged in to KGS as mybot" in done.stdout + done.stderr) == (0, True)
+
+
+def test_an_engine_does_not_inherit_the_password(daemon):
+    seen = daemon.folder / "environment"
+    engine = ["sh", "-c", f'env > {seen}; exec "$@"', "sh", *faulty_engine(daemon.folder / "engine.log")]
+    daemon.configure(json.dumps({"kind": "gtp", "command": engine}))
+    bridge = daemon.start()
+    bridge.start_game()
+    bridge.genmove("b")
+    assert ("STAND_IN_PORT" in seen.read_text(), "s3cr" in seen.read_text()) == (True, False)
 
 
 def test_what_is_missing_is_named(daemon):
