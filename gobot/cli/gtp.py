@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from gobot.cli.flags import AgentFlags, ConfigFile, with_agent_flags
+from gobot.errors import GobotError
 
 
 @with_agent_flags
@@ -16,5 +17,9 @@ def gtp(
     from gobot.cli.stdio_engine import StdioEngine
     from gobot.config import Config
     from gobot.engine.rules import rules_named
+    from gobot.scheduler.ranks import ADAPTIVE
 
-    context.ensure_object(StdioEngine).run(Config.from_command_line(config, flags), rules_named(rules))
+    settings = Config.from_command_line(config, flags)
+    if settings.agent.level == ADAPTIVE:
+        raise GobotError("GTP names no opponent, so the level cannot be adaptive: pass --level RANK, or --level full")
+    context.ensure_object(StdioEngine).run(settings, rules_named(rules))

@@ -31,6 +31,7 @@ _HIDDEN_BRACKET = "\ufdd0"
 """Stands for `[` inside a value, where pysgf would take `\\] [` for the start of another."""
 _UNWRITABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff]")
 _CHARSET = re.compile(rb"CA\[([\w-]{1,30})\]")
+_ASCII_SAMPLE = rb"(;KM[-6.5]RE[B+R]C[\\\\])"
 _SETUP_COLORS = {"AE": None, "AB": Color.BLACK, "AW": Color.WHITE}
 _GAME_START = re.compile(r"\(\s*;")
 _COLORS = {color.letter: color for color in Color}
@@ -184,8 +185,11 @@ def _declared_encoding(content: bytes) -> str:
     """pysgf would guess one, and in a wrong guess an accented letter can swallow a `]`, and the moves after it."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    declared = _CHARSET.search(content)
-    return declared[1].decode() if declared else "utf-8"
+    if declared := _CHARSET.search(content):
+        with suppress(LookupError, ValueError):  # The declaration was legible as ASCII, so its codec must keep ASCII.
+            if _ASCII_SAMPLE.decode(declared[1].decode(), "ignore") == _ASCII_SAMPLE.decode():
+                return declared[1].decode()
+    return "utf-8"
 
 
 def _check_length(length: int) -> None:

@@ -48,7 +48,16 @@ def test_odd_writers_give_the_same_game(text):
 
 @pytest.mark.parametrize(
     ("encoding", "declaration"),
-    [("latin-1", ""), ("latin-1", "CA[ISO-8859-1]"), ("utf-8-sig", ""), ("utf-16", "CA[UTF-8]"), ("gbk", "CA[GBK]")],
+    [
+        ("latin-1", ""),
+        ("latin-1", "CA[ISO-8859-1]"),
+        ("utf-8-sig", ""),
+        ("utf-16", "CA[UTF-8]"),
+        ("gbk", "CA[GBK]"),
+        ("utf-8", "CA[punycode]"),
+        ("utf-8", "CA[UTF-16]"),
+        ("utf-8", "CA[idna]"),
+    ],
 )
 def test_an_encoding_never_costs_a_move(tmp_path, encoding, declaration):
     text = f"(;{declaration}SZ[9]PB[Müller, André]KM[5.5]PW[Hervé];B[aa]C[très bien joué];W[bb];B[cc])"

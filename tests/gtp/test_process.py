@@ -8,7 +8,7 @@ import sys
 import psutil
 
 from tests.support.peers import missing, program
-from tests.support.processes import GOBOT, Engine, run_gobot
+from tests.support.processes import GOBOT, Engine, one_line_error, run_gobot
 
 
 def test_a_script_is_answered_in_order_and_only_gtp_reaches_stdout():
@@ -46,6 +46,10 @@ def test_a_line_that_never_ends_takes_no_more_memory():
         assert process.memory_info().rss - before < 100_000_000
         engine.write("")
         assert (engine.read_reply()[:19], engine.ask("name")) == ("? the line is over ", "gobot")
+
+
+def test_an_adaptive_level_is_refused():
+    assert "--level RANK" in one_line_error(run_gobot("gtp", "--level", "adaptive"))
 
 
 def test_the_end_of_input_ends_an_analysis():

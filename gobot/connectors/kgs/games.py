@@ -18,6 +18,7 @@ from gobot.engine.position import Position
 from gobot.engine.scoring import count, dead_stones
 from gobot.engine.values import RESIGN, Color, InvalidSetup, Point
 from gobot.scheduler.seats import Seat
+from gobot.services.acquaintance import level_in_force, recognise
 from gobot.services.activity import LiveGame
 from gobot.services.service import Host
 from gobot.store.records import Pairing
@@ -27,6 +28,7 @@ UNKNOWN = "?"
 _SECONDS_FOR_RESULT = 0.3
 """The result comes by another pipe than `kgs-game_over`, and may be a moment behind."""
 _SECONDS_TO_LEAVE_GAME = 3.0
+_SECONDS_FOR_HABITS = 0.3
 _ADJOURNED_KEPT = 100
 
 
@@ -91,8 +93,11 @@ class Games:
 
     async def choose(self, position: Position, imagined: Position, clock: Clock) -> Choice:
         """`imagined` is `position` under the rules to think by, which differ during a cleanup."""
-        game, began = await self.enter(), time.monotonic()
-        live = game.live = game.live or self._begin(game, position, position.to_move)
+        game, began, until_loss = await self.enter(), time.monotonic(), clock.until_loss
+        if game.live is None:
+            game.live = self._begin(position, position.to_move)
+            await self._recognise(game.seat, game.live.pairing)
+        live, clock = game.live, clock.after(time.monotonic() - began)
         live.show(position, {position.to_move: clock}, position.to_move)
         search = game.search = asyncio.create_task(game.seat.choose(imagined, clock))
         if game.resigning:
@@ -102,7 +107,7 @@ class Games:
         game.own_result = f"{position.to_move.opponent.letter}+R" if choice.move is RESIGN else UNKNOWN
         if game is self._game:
             seconds = time.monotonic() - began
-            live.moved(position, choice, seconds, clock.until_loss - seconds)
+            live.moved(position, choice, seconds, until_loss - seconds)
         return choice
 
     async def dead_stones(self, position: Position) -> frozenset[Point]:
@@ -125,7 +130,7 @@ class Games:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._result_heard.wait(), _SECONDS_FOR_RESULT)
             if not game.live and self._announced:
-                game.live = self._begin(game, position, self._announced.color)
+                game.live = self._begin(position, self._announced.color)
             if not (position.is_over or game.own_result.endswith("+R")):
                 game.own_result = UNKNOWN
             self.finished += 1
@@ -160,18 +165,22 @@ class Games:
             if self._game.search:
                 self._game.search.cancel()
 
-    def _begin(self, game: _Game, position: Position, color: Color) -> LiveGame:
+    def _begin(self, position: Position, color: Color) -> LiveGame:
         opponent = self._announced.opponent if self._announced else ""
+        game_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        level = level_in_force(self.scheduler.level, ranked=True)  # The bridge never says that a game is free.
         pairing = self._resumed(position, color, opponent) or Pairing(
-            SERVER,
-            f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
-            color,
-            self.bot_name,
-            opponent or UNKNOWN,
+            SERVER, game_id, color, self.bot_name, opponent or UNKNOWN, level=level
         )
-        game.seat.opponent = Opponent("" if pairing.opponent == UNKNOWN else pairing.opponent)
         logger.info("Playing {} on KGS, as {}.", pairing.opponent, color.name.title())
         return self._activity.begin(pairing, position)
+
+    async def _recognise(self, seat: Seat, pairing: Pairing) -> None:
+        seat.opponent = await recognise(self._activity.store, pairing, wants_habits=False)
+        if self.scheduler.pace.time.ponder and pairing.opponent != UNKNOWN:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS_FOR_HABITS):
+                    seat.opponent = await recognise(self._activity.store, pairing, wants_habits=True)
 
     def _resumed(self, position: Position, color: Color, opponent: str) -> Pairing | None:
         for entry in self._adjourned:

@@ -124,7 +124,7 @@ def test_a_dead_bridge_is_restarted_ever_more_slowly_and_its_game_resumed(daemon
 
 
 def test_a_dispute_is_played_out_and_a_stop_waits_for_the_end(daemon):
-    daemon.configure("{visits: 30, threads: 1, device: cpu}")
+    daemon.configure("{visits: 30, threads: 1, device: cpu, level: adaptive}")
     bridge = daemon.start()
     eyes = [("b", "C3"), ("w", "H3"), ("b", "C7"), ("w", "H7"), ("b", "B5"), ("w", "A1"), ("b", "D5"), ("w", "pass")]
     bridge.start_game("black", "alice", moves=WALLS + eyes)
@@ -141,6 +141,8 @@ def test_a_dispute_is_played_out_and_a_stop_waits_for_the_end(daemon):
     bridge.wait_for_exit()
     assert daemon.process.wait(PATIENCE) == 0
     assert daemon.games() == [("alice", "B+8.5", len(bridge.moves))]
+    with closing(Store(daemon.folder / "state")) as store:
+        assert (store.game(1).pairing.level, len(store.appraisals(1)) > 0) == ("full", True)
 
 
 def test_new_terms_wait_for_the_end_of_the_game(daemon):
