@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gobot.agents.registry import NETWORK_KINDS, agent_kinds, check_agent
+from gobot.agents.registry import MODEL_KINDS, agent_kinds, check_agent
 from gobot.agents.settings import AgentSettings, split_command
 from gobot.errors import GobotError
 from gobot.nets.store import find_model
@@ -22,7 +22,7 @@ class Entrant:
 
     @property
     def model(self) -> Path | None:
-        return find_model(self.settings.model) if self.settings.kind in (*NETWORK_KINDS, "qlearning") else None
+        return find_model(self.settings.model) if self.settings.kind in MODEL_KINDS else None
 
 
 def parse_entrants(specs: Sequence[str], flags: dict[str, Any]) -> list[Entrant]:

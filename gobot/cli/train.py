@@ -42,10 +42,12 @@ def train(
     path = catalog.find_recipe(recipe)
     plan = catalog.load_recipe(path, continuing=bool(start))
     takes = [*plan.takes, *(f"--{key}" for key in dict(plan))]
-    given = {"--data": data or games, "--from": start, "--cluster": cluster, "--teacher": teacher, "--size": size}
+    given = {"--data": data, "--from": start, "--cluster": cluster, "--teacher": teacher, "--size": size}
     for option, value in given.items():
         if value is not None and option not in takes:
             raise GobotError(f"the {plan.method} method has no use for {option}")
+    if games and not (data or plan.needs_data):
+        raise GobotError("--games takes a sample of --data; to change how many are played, use --set games=N")
     changes: dict[str, Any] = {
         key: value for key, value in {"size": size, "teacher.model": teacher}.items() if value is not None
     }

@@ -1,8 +1,10 @@
 """A run's measures: as a line of the log, as a PNG and as TensorBoard logs."""
 
 import math
+import sys
 import time
 from pathlib import Path
+from types import ModuleType
 
 from gobot.files import replacing
 from gobot.training.method import Measures
@@ -50,6 +52,8 @@ class Curves:
 
     def report(self, history: list[Measures], finished: bool) -> None:
         """Log the newest entry of `history`, and now and then draw them all."""
+        # TensorBoard's own switch for doing without TensorFlow, which takes seconds to load.
+        sys.modules.setdefault("tensorboard.compat.notf", ModuleType("notf"))
         from tensorboard.summary import Writer
 
         writer = Writer(str(self._folder / TENSORBOARD_FOLDER))

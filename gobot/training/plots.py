@@ -12,6 +12,7 @@ from gobot.engine.evaluator import NetInput, NetOutput, encode_positions
 from gobot.engine.jit import Array
 from gobot.engine.planes import ENEMY, OWN, PLANES
 from gobot.engine.position import Position
+from gobot.engine.rules import DEFAULT_KOMI
 from gobot.engine.sgf import read_sgf
 from gobot.engine.values import Color
 from gobot.errors import GobotError
@@ -39,7 +40,8 @@ def plot_model(model: str, out: Path, sgf: Path | None = None, move: int | None 
     columns, q_file = _checkpoints(Path(model)) or {latest.name: latest}, read_q_file(latest)
     network = None if q_file and q_file.table is not None else read_network(latest)
     only_side = q_file.side if q_file else network.architecture.only_side if network else None
-    position = _position(sgf, move, only_side or played_size(Path(model)) or 19)
+    empty = Position.empty(only_side or played_size(Path(model)) or 19, komi=0 if q_file else DEFAULT_KOMI)
+    position = _position(sgf, move, empty)
     check_playable(only_side, position.width, position.height)
     configure_keras(backend)
     evaluate = _evaluator(network) if network else None
@@ -73,8 +75,8 @@ def _checkpoints(folder: Path) -> dict[str, Path]:
     )
 
 
-def _position(sgf: Path | None, move: int | None, side: int) -> Position:
-    position = read_sgf(sgf).position if sgf else Position.empty(side)
+def _position(sgf: Path | None, move: int | None, empty: Position) -> Position:
+    position = read_sgf(sgf).position if sgf else empty
     if move is None or move == position.move_count:
         return position
     if not 0 <= move < position.move_count:

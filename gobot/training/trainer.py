@@ -81,5 +81,5 @@ class _Run:
         progress.history.append(entry)
         self._folder.save(self._method, progress)
         self._curves.report(progress.history, finished)
-        rate = progress.positions / max(progress.seconds, 1e-3)
-        logger.info("{:,} positions, {:,.0f} a second. {}.", progress.positions, rate, describe(entry))
+        rate = f", {progress.positions / progress.seconds:,.0f} a second" if progress.seconds else ""
+        logger.info("{:,} positions{}. {}.", progress.positions, rate, describe(entry))

@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -49,7 +50,7 @@ class Plan(NetworkRecipe):
 def train(recipe: Plan, job: Job) -> str:
     with open_pool(job.cluster) as pool:
         latest = run(_SelfPlay(recipe, job, pool), recipe, job.folder).history[-1]
-    return f"In {latest['games']:,} games, {latest['promotions']} candidates passed the gate."
+    return f"Played {latest['games']:,} games. Promotions at the gate: {latest['promotions']}."
 
 
 class _SelfPlay(NetworkMethod[Plan]):
@@ -105,6 +106,8 @@ class _SelfPlay(NetworkMethod[Plan]):
     def _gate(self) -> Measures:
         weights = self._student.weights()
         meeting = self._parcel(weights), self._parcel(self._champion)
+        if meeting[0] == meeting[1]:  # A finished run is being extended.
+            return {}
         swapped = np.arange(self._recipe.gate_games) % 2 == 1
         winners = self._play([meeting[::-1] if swap else meeting for swap in swapped])
         score = float(1 + np.mean(np.where(swapped, -winners, winners))) / 2
@@ -131,6 +134,8 @@ class _SelfPlay(NetworkMethod[Plan]):
         return np.concatenate([game.packed.game["winner"] for game in games])
 
     def _parcel(self, weights: Weights) -> Parcel:
+        """Its name differs from the run's model's, so that discarding its export leaves that one's alone."""
+        network = self._network(weights)
         with tempfile.TemporaryDirectory() as folder:
-            write_network(self._network(weights), Path(folder) / MODEL_FILE)
+            write_network(replace(network, name=f"{network.name} in training"), Path(folder) / MODEL_FILE)
             return Parcel.of(Path(folder) / MODEL_FILE)
