@@ -60,8 +60,8 @@ class Ending:
 
     def closing_move(self) -> Point | None:
         """One that the search found harmless where the board is open, or else one that seals own territory."""
-        if searched := self._searched(self._neutral | self._disputed):
-            return searched[0]
+        if searched := self._first_safe(self._searched(self._neutral | self._disputed)):
+            return searched
         exposed = self._neutral & (self._ownership > _OWNED)
         if not np.any(self._ownership[exposed] > _CLEARLY_OWNED):
             return None

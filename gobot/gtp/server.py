@@ -82,6 +82,7 @@ def serve(session: Session, source: IO[bytes], sink: IO[bytes], commands: Comman
         except (OSError, ValueError):  # Closed at the far end, or at this one.
             session.finished = True
             session.input_waiting.set()
+            session.interrupted.set()
 
     inbox = _Inbox(source, session.input_waiting)
     while not session.finished:

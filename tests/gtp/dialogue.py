@@ -13,7 +13,7 @@ from gobot.scheduler.pace import Pace, TimeSettings
 
 @functools.cache
 def agent(kind, **settings):
-    return make_agent(AgentSettings(kind=kind, threads=1, device="cpu", seed=1, **settings))
+    return make_agent(AgentSettings(kind=kind, threads=1, device="cpu", precision="float32", seed=1, **settings))
 
 
 class Gtp:

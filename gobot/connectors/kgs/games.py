@@ -17,6 +17,7 @@ from gobot.engine.playouts import playout_ownership
 from gobot.engine.position import Position
 from gobot.engine.scoring import count, dead_stones
 from gobot.engine.values import RESIGN, Color, InvalidSetup, Point
+from gobot.errors import GobotError
 from gobot.scheduler.seats import Seat
 from gobot.services.acquaintance import level_in_force, recognise
 from gobot.services.activity import LiveGame
@@ -76,6 +77,14 @@ class Games:
         except Exception as error:
             logger.error("Cannot prepare for {}x{}: {}", width, height, error)
 
+    async def start(self) -> None:
+        """A game begins, which ends any that the bridge left without a word."""
+        if self._game and self._game.live:
+            announced = self._announced
+            self.leave()
+            self._announced = announced
+        await self.enter()
+
     async def enter(self) -> _Game:
         if self._game is None:
             self._game = _Game(self.scheduler.seat(Opponent()))
@@ -103,11 +112,12 @@ class Games:
         if game.resigning:
             search.cancel()
         await asyncio.wait([search])
+        if game is not self._game:
+            raise GobotError("the game has been left")
         choice = Choice(RESIGN) if search.cancelled() else search.result()
         game.own_result = f"{position.to_move.opponent.letter}+R" if choice.move is RESIGN else UNKNOWN
-        if game is self._game:
-            seconds = time.monotonic() - began
-            live.moved(position, choice, seconds, until_loss - seconds)
+        seconds = time.monotonic() - began
+        live.moved(position, choice, seconds, until_loss - seconds)
         return choice
 
     async def dead_stones(self, position: Position) -> frozenset[Point]:
@@ -139,7 +149,8 @@ class Games:
             if not self._wants_another():
                 # The bridge would take the engine's going for a fault while it is still in the game's room.
                 await asyncio.sleep(_SECONDS_TO_LEAVE_GAME)
-            self.leave(game.own_result)
+            if game is self._game:
+                self.leave(game.own_result)
         return self._wants_another()
 
     def leave(self, own_result: str = UNKNOWN) -> None:

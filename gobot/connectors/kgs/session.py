@@ -38,7 +38,9 @@ class BridgeSession(Session):
             self.position, self.time = self._set_aside
         if command.name in _STARTING + _PLAYING:
             self._set_aside = None
-        if command.name in ("kgs-rules", *_PLAYING):
+        if command.name == "kgs-rules":
+            self._wait_for(self._games.start())
+        elif command.name in _PLAYING:
             self._wait_for(self._games.enter())
 
     def after(self) -> None:
@@ -53,7 +55,8 @@ class BridgeSession(Session):
     def end_game(self) -> None:
         super().end_game()
         self._set_aside = self._set_aside or (self.position, copy.deepcopy(self.time))
-        self.finished |= not self._wait_for(self._games.end(self.position))
+        if not self._wait_for(self._games.end(self.position)):
+            self.finished = True
 
     def dead_stones(self) -> frozenset[Point]:
         return self._wait_for(self._games.dead_stones(self.position))

@@ -91,6 +91,9 @@ def test_a_session_of_probes_undo_handicap_and_adjournment(daemon):
     bridge.undo(2)
     bridge.end_game("W+Res.")
 
+    bridge.start_game("black", "carol")
+    bridge.genmove("b")
+
     bridge.start_game("black", "bob")
     assert len(set(bridge.ask("place_free_handicap 5").split())) == 5
     bridge.play("w", "A1")
@@ -101,7 +104,7 @@ def test_a_session_of_probes_undo_handicap_and_adjournment(daemon):
     bridge.genmove("b")
     bridge.end_game("B+12.5")
 
-    assert daemon.stop() == [("alice", "W+R", 1), ("bob", "B+12.5", 4)]
+    assert daemon.stop() == [("alice", "W+R", 1), ("carol", "?", 1), ("bob", "B+12.5", 4)]
     assert "[secret] or [secret]" in daemon.log
     assert not any(b"s3cr" in file.read_bytes() for file in daemon.folder.rglob("*") if file.is_file())
 
