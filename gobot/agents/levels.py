@@ -18,9 +18,9 @@ from gobot.engine.position import Position
 from gobot.engine.values import PASS
 from gobot.scheduler.ranks import FULL_RANK, level_number
 
-_RANKS = [level_number(level) for level in ("15k", "6k", "1d")]
-_ALERTNESS = {9: (0.04, 0.2, 2.0), 13: (0.04, 0.2, 2.0), 19: (0.04, 0.2, 2.0)}
-"""By the board's side and at those ranks: how many glances fall on a move that nothing draws the eye to."""
+_GLANCES = {"15k": 0.085, "12k": 0.12, "9k": 0.17, "6k": 0.25, "3k": 0.42, "1d": 2.0}
+"""How many fall on a move that nothing draws the eye to."""
+_RANKS = [level_number(level) for level in _GLANCES]
 _NEARNESS_GAIN, _NEARNESS_REACH, _OBVIOUSNESS_GAIN = 3.0, 2.5, 3.0
 _LEAST_PLAUSIBLE = math.log(0.0005)
 _WHIM = 0.3
@@ -58,14 +58,14 @@ class _AtLevel(Wrapper):
     def _appeal(self, position: Position, logs: Array, rng: np.random.Generator) -> Array:
         if logs.argmax() == len(logs) - 1:
             return logs
-        noticed = rng.exponential(size=len(logs) - 1) < self._glances(position, np.exp(logs[:-1]))
-        considered = np.append(noticed, False) & (logs > max(_LEAST_PLAUSIBLE, logs[-1]))
-        return np.where(considered, logs + _WHIM * rng.gumbel(size=len(logs)), -np.inf) if considered.any() else logs
+        # Each move waits a random time to be noticed. The player looks for one unit of time, or until one is.
+        waits = np.append(rng.exponential(size=len(logs) - 1) / self._glances(position, np.exp(logs[:-1])), np.inf)
+        waits[logs < min(logs.max(), max(_LEAST_PLAUSIBLE, logs[-1]))] = np.inf
+        return np.where(waits <= max(1.0, waits.min()), logs + _WHIM * rng.gumbel(size=len(logs)), -np.inf)
 
     def _glances(self, position: Position, priors: Array) -> Array:
-        by_side = [np.interp(self._rank, _RANKS, np.log(each)) for each in _ALERTNESS.values()]
-        glances = np.exp(np.interp(math.sqrt(position.grid.size), list(_ALERTNESS), by_side))
-        glances *= 1 + _OBVIOUSNESS_GAIN * priors**2
+        alertness = np.exp(np.interp(self._rank, _RANKS, np.log(list(_GLANCES.values()))))
+        glances: Array = alertness * (1 + _OBVIOUSNESS_GAIN * priors**2)
         if position.turns and (last := position.turns[-1].move) is not PASS:
             rows, cols = np.indices(position.grid.shape)
             distances = np.hypot(rows - last.row, cols - last.col).ravel()

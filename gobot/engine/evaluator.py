@@ -177,13 +177,6 @@ def _read(position: Position, symmetry: int, legal: Array, outputs: NetOutput, r
     )
 
 
-def settled_ownership(evaluator: Evaluator, position: Position) -> Array:
-    """Ownership averaged over both colours to move, so that it does not depend on who passed last."""
-    views = [position.with_to_move(color.opponent).with_to_move(color) for color in Color for _ in range(2)]
-    ownership: Array = np.mean([each.ownership for each in evaluate(evaluator, views, (0, 5, 3, 6))], axis=0)
-    return ownership
-
-
 @kernel
 def _turn_back(board: Record, symmetry: int, turned_values: Array, values: Array) -> None:
     for index in range(len(values)):
