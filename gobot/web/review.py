@@ -29,17 +29,15 @@ class Review:
     """Making one replays the whole game, so do it off the event loop."""
 
     def __init__(self, review_id: str, record: GameRecord, sgf: str | None) -> None:
-        if record.position.move_count > MAX_MOVES:
+        if not (record.info or record.move_count):
+            raise BadRecord("it holds no game")
+        if record.move_count > MAX_MOVES:
             raise BadRecord(f"it is over the limit of {MAX_MOVES:,} moves")
-        self.sgf, self._final = sgf, record.position
+        self.sgf, self.moves, self._final = sgf, record.move_count, record.position
         self._record: Json = {"id": review_id, "hasSgf": sgf is not None} | _describe(record)
         self._verdicts: list[Json] = []
         self._deeper: dict[int, Json] = {}
         self._analysing = asyncio.Lock()
-
-    @property
-    def moves(self) -> int:
-        return self._final.move_count
 
     async def follow(self, opponents: Opponents) -> Events:
         yield "record", self._record
@@ -64,7 +62,12 @@ class Review:
         return self._deeper[number]
 
     def _position(self, number: int) -> Position:
-        return self._final.undo(self.moves - number) if number < self.moves else self._final
+        """After that many moves, and any stones that the record then sets up."""
+        for stage in self._final.stages():
+            if number < stage.move_count:
+                return stage.undo(stage.move_count - number)
+            number -= stage.move_count
+        return self._final
 
 
 def largest_mistakes(turns: Sequence[Json], verdicts: Sequence[Json]) -> list[Json]:
@@ -74,7 +77,7 @@ def largest_mistakes(turns: Sequence[Json], verdicts: Sequence[Json]) -> list[Js
         sign = Color[turn["color"].upper()].sign
         winrate, points = (max(0.0, sign * (before[key] - after[key])) for key in ("winrate", "lead"))
         size = winrate + _WINRATE_PER_POINT * points
-        if size >= _LEAST_MISTAKE and turn["at"] != before["candidates"][0]["at"]:
+        if size >= _LEAST_MISTAKE and turn["at"] != before["candidates"][0]["at"] and "stones" not in turn:
             found.append((size, {"number": number, "winrate": winrate, "points": points}))
     return [mistake for _, mistake in sorted(found, key=lambda each: -each[0])[:_MISTAKES]]
 
@@ -117,27 +120,36 @@ def _summary(position: Position, analysis: Analysis) -> Json:
     }
 
 
+def _steps(final: Position) -> tuple[Position, list[Json]]:
+    """The first position and each move. One that is followed by set-up stones carries the whole board."""
+    turns: list[Json] = []
+    for stage in final.stages():
+        position = Position.start(stage.setup)
+        if turns:
+            turns[-1]["stones"] = picture(position)["stones"]
+        else:
+            start = position
+        for color, move in stage.turns:
+            before, position = position, position.replay([Turn(color, move)])
+            turn = {"color": named(color), "at": index_of(move, position), "prisoners": prisoners(position)}
+            turns.append(turn | {"captured": captured_by(move, before, position)})
+    return start, turns
+
+
 def _describe(record: GameRecord) -> Json:
     def text(name: str) -> str:
         return record.info.get(name, "").strip()[:_LONGEST_TEXT]
 
-    start = position = Position.start(record.position.setup)
-    turns = []
-    for color, move in record.position.turns:
-        before, position = position, position.replay([Turn(color, move)])
-        turn = {"color": named(color), "at": index_of(move, position), "captured": captured_by(move, before, position)}
-        turns.append(turn | {"prisoners": prisoners(position)})
+    start, turns = _steps(record.position)
     players = {
         named(color): {"name": text(f"P{color.letter}") or color.name.title(), "detail": text(f"{color.letter}R")[:20]}
         for color in Color
     }
-    skipped = record.move_count - record.position.move_count
-    late_start = f"begins after move {skipped}, where the record sets up stones" if skipped > 0 else ""
     return picture(start) | {
         "turns": turns,
         "prisoners": prisoners(start),
         "players": players,
         "result": text("RE"),
-        "facts": [describe_terms(record.position), text("EV"), text("DT"), late_start],
+        "facts": [describe_terms(record.position), text("EV"), text("DT")],
         "comment": "\n".join(filter(None, (text("GC"), text("C")))),
     }

@@ -5,6 +5,7 @@ import contextlib
 import os
 import socket
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from aiohttp import web
@@ -28,6 +29,7 @@ STATIC = Path(__file__).with_name("static")
 SHORTEST_TOKEN = 16
 MAX_CONNECTIONS = 500
 """Half of the usual limit on open files, so that the servers can still be reached."""
+_BACKLOG = 256
 _SECONDS_TO_STOP, _IDLE_SECONDS = 0.5, 75
 
 
@@ -71,9 +73,9 @@ class PageService(Service[PageSettings]):
             )
             await runner.setup()
             cleanup.push_async_callback(runner.cleanup)
-            server = await asyncio.get_running_loop().create_server(
-                lambda: _connection(runner), sock=self._listener, backlog=MAX_CONNECTIONS
-            )
+            assert runner.server
+            door = partial(_Door, runner.server)
+            server = await asyncio.get_running_loop().create_server(door, sock=self._listener, backlog=_BACKLOG)
             cleanup.callback(server.close)
             if self._opponents:
                 await self._opponents.prepare_first_game()
@@ -119,14 +121,19 @@ class PageService(Service[PageSettings]):
         return web.Response(text=page, content_type="text/html")
 
 
-class _TurnedAway(asyncio.Protocol):
+class _Door(asyncio.Protocol):
+    """Hands a connection to aiohttp, if there is room for it."""
+
+    def __init__(self, server: web.Server) -> None:
+        self._server = server
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        transport.close()
-
-
-def _connection(runner: web.AppRunner) -> asyncio.BaseProtocol:
-    assert runner.server
-    return runner.server() if len(runner.server.connections) < MAX_CONNECTIONS else _TurnedAway()
+        if len(self._server.connections) >= MAX_CONNECTIONS:
+            transport.close()
+            return
+        handler = self._server()
+        transport.set_protocol(handler)
+        handler.connection_made(transport)
 
 
 def _access_token(settings: WebSettings) -> SecretStr | None:

@@ -269,6 +269,16 @@ def test_an_upload_is_reviewed_and_its_text_stays_text(daemon, visit):
     assert (visitor.points(".ownership"), len(visitor.points(".stone"))) == (set(), 9)
 
 
+def test_a_review_follows_stones_set_up_in_mid_game(daemon, visit):
+    review = daemon.post("/api/reviews", data="(;SZ[9];B[ee];W[cc];AE[ee]AB[gg];B[aa])").json()["id"]
+    visitor, boards = visit(daemon), []
+    visitor.open(f"#review/{review}").wait_for_selector("[data-analysed=true]")
+    for _ in range(3):
+        visitor.press("Forward")
+        boards.append(visitor.points(".stone"))
+    assert boards == [set(moves(each)) for each in ("E5", "C7 G3", "C7 G3 A9")]
+
+
 def test_a_token_opens_the_page_and_a_game_outlasts_a_reload_and_a_kill(tmp_path, visit):
     with Daemon(tmp_path, token=TOKEN, agent=RANDOM) as daemon:
         visitor = visit(daemon)

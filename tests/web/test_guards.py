@@ -163,12 +163,13 @@ def test_a_malformed_address_is_refused(listen):
         (b"", (400, "Cannot review this game: it is not SGF")),
         (bytes(range(256)) * 8, (400, "Cannot review this game")),
         (b"(;SZ[9];B[aa];W[aa])", (400, "move 2, White A9, is illegal")),
+        (b"CA[" * 300_000, (400, "it is not SGF")),
         (b"(;SZ[52])", (400, "a 52x52 board is not supported")),
         (b"(;SZ[9]" + b";B[];W[]" * 1001 + b")", (400, "over the limit of 2,000 moves")),
         (b"(;C[" + b"x" * (1 << 20) + b"])", (413, "The file is over the limit of 1 MiB")),
         (iter([b"x" * (1 << 16)] * 17), (413, "The file is over the limit of 1 MiB")),
     ],
-    ids=["empty", "binary", "illegal", "wide", "long", "large", "streamed"],
+    ids=["empty", "binary", "illegal", "unclosed", "wide", "long", "large", "streamed"],
 )
 def test_a_bad_upload_is_refused_with_its_cause(local, content, expected):
     status, message = refusal(local.post("/api/reviews", data=content))
@@ -245,7 +246,7 @@ def test_junk_and_too_many_sockets_leave_the_daemon_quiet_and_well(local):
 
 def test_connections_are_limited(local):
     with contextlib.ExitStack() as held:
-        for _ in range(MAX_CONNECTIONS + 50):
+        for _ in range(MAX_CONNECTIONS + 20):
             last = held.enter_context(socket.create_connection(("127.0.0.1", int(local.url.rpartition(":")[2])), 60))
         assert last.recv(1) == b""
     eventually(lambda: _answers(local))

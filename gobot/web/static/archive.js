@@ -7,19 +7,25 @@ import { titled, when } from "./words.js";
 const TONES = { won: "good", lost: "bad" };
 
 function fileOpener(signal) {
-  const open = (file) => file && attempt(async () => {
-    location.hash = `review/${(await upload("api/reviews", file)).id}`;
-  });
+  const open = (file) =>
+    file &&
+    attempt(async () => {
+      location.hash = `review/${(await upload("api/reviews", file)).id}`;
+    });
   const input = html("input", { type: "file", accept: ".sgf", class: "unseen" });
   input.addEventListener("change", async () => {
     await open(input.files[0]);
     input.value = "";
   });
   addEventListener("dragover", (event) => event.preventDefault(), { signal });
-  addEventListener("drop", (event) => {
-    event.preventDefault();
-    open(event.dataTransfer.files[0]);
-  }, { signal });
+  addEventListener(
+    "drop",
+    (event) => {
+      event.preventDefault();
+      open(event.dataTransfer.files[0]);
+    },
+    { signal },
+  );
   return html("label", { class: "drop" }, input, html("b", {}, "Open an SGF file"), "or drop one here");
 }
 
@@ -27,37 +33,64 @@ const named = ({ opponent, server }) => [html("bdi", {}, opponent), " ", html("s
 
 function gameTable(games) {
   if (!games.length) return nothing("Finished games will be listed here.");
-  return table(["Opponent", "Bot's result", "Board", "When"], games.map((game) => [
-    html("a", { href: `#review/${game.id}` }, named(game)),
-    [html("span", { class: `pill ${TONES[game.outcome] ?? ""}` }, titled(game.outcome)), " ", game.result],
-    game.size,
-    when(game.time),
-  ]));
+  return table(
+    ["Opponent", "Bot's result", "Board", "When"],
+    games.map((game) => [
+      html("a", { href: `#review/${game.id}` }, named(game)),
+      [html("span", { class: `pill ${TONES[game.outcome] ?? ""}` }, titled(game.outcome)), " ", game.result],
+      game.size,
+      when(game.time),
+    ]),
+  );
 }
 
 export function showArchive({ signal }) {
   const [games, opponents] = [html("div", { class: "games" }), html("div", { class: "opponents" })];
 
-  const load = (filter, page) => attempt(async () => {
-    const found = await get("api/records", { ...filter, page });
-    fill(games,
-      "opponent" in filter && html("p", { class: "spread" }, html("span", {}, "Against ", named(filter)),
-        html("button", { class: "link", onclick: () => load({}, 0) }, "Show all")),
-      gameTable(found.games),
-      pager(page, found.more, (to) => load(filter, to)));
-  });
+  const load = (filter, page) =>
+    attempt(async () => {
+      const found = await get("api/records", { ...filter, page });
+      fill(
+        games,
+        "opponent" in filter &&
+          html(
+            "p",
+            { class: "spread" },
+            html("span", {}, "Against ", named(filter)),
+            html("button", { class: "link", onclick: () => load({}, 0) }, "Show all"),
+          ),
+        gameTable(found.games),
+        pager(page, found.more, (to) => load(filter, to)),
+      );
+    });
 
   attempt(async () => {
     const { tallies } = await get("api/opponents");
-    fill(opponents, !tallies.length ? nothing("No results yet.") : table(["Opponent", "Bot won", "Lost", ""],
-      tallies.map(({ server, opponent, won, lost }) => [
-        html("button", { class: "link", onclick: () => load({ server, opponent }, 0) }, named({ server, opponent })),
-        won,
-        lost,
-        won + lost > 0 && bar("record", won / (won + lost), "Share won"),
-      ])));
+    fill(
+      opponents,
+      !tallies.length
+        ? nothing("No results yet.")
+        : table(
+            ["Opponent", "Bot won", "Lost", ""],
+            tallies.map(({ server, opponent, won, lost }) => [
+              html(
+                "button",
+                { class: "link", onclick: () => load({ server, opponent }, 0) },
+                named({ server, opponent }),
+              ),
+              won,
+              lost,
+              won + lost > 0 && bar("record", won / (won + lost), "Share won"),
+            ]),
+          ),
+    );
   });
   load({}, 0);
-  return html("div", { class: "sheet archive" },
-    fileOpener(signal), section("Past games", games), section("Results by opponent", opponents));
+  return html(
+    "div",
+    { class: "sheet archive" },
+    fileOpener(signal),
+    section("Past games", games),
+    section("Results by opponent", opponents),
+  );
 }

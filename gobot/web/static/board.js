@@ -39,7 +39,15 @@ export class Board {
   #stoneLayer = svg("g", { class: "stones" });
   #marks = svg("g", { class: "marks" });
   pointerLayer = svg("g", { class: "pointer" });
-  picture = svg("svg", { "aria-hidden": "true" }, this.#shading, this.#grid, this.#stoneLayer, this.#marks, this.pointerLayer);
+  picture = svg(
+    "svg",
+    { "aria-hidden": "true" },
+    this.#shading,
+    this.#grid,
+    this.#stoneLayer,
+    this.#marks,
+    this.pointerLayer,
+  );
   element = html("div", { class: "board", role: "img", "aria-label": "Go board" }, this.picture);
 
   constructor({ labelled = true } = {}) {
@@ -53,17 +61,26 @@ export class Board {
   draw({ width, height, stones, last = null, dead = [], territory = "", ownership = [], line = null, spots = [] }) {
     if (width !== this.width || height !== this.height) this.#rule(width, height);
     this.#place(stones, new Set(dead));
-    const owned = ownership.map((share, at) => [at, share > 0 ? "black" : "white", Math.abs(share)])
+    const owned = ownership
+      .map((share, at) => [at, share > 0 ? "black" : "white", Math.abs(share)])
       .filter(([, , strength]) => strength >= FAINTEST_OWNERSHIP);
-    fill(this.#shading, owned.map(([at, owner, opacity]) => this.#square(at, 1, `ownership ${owner}`, { opacity })));
-    fill(this.#marks,
-      owned.map(([at, owner, strength]) =>
-        this.colorAt(at) === other(owner) && this.#square(at, 0.42 * strength, `territory ${owner}`)),
+    fill(
+      this.#shading,
+      owned.map(([at, owner, opacity]) => this.#square(at, 1, `ownership ${owner}`, { opacity })),
+    );
+    fill(
+      this.#marks,
+      owned.map(
+        ([at, owner, strength]) =>
+          this.colorAt(at) === other(owner) && this.#square(at, 0.42 * strength, `territory ${owner}`),
+      ),
       [...territory].map((owner, at) => owner in COLOR_OF && this.#square(at, 0.3, `territory ${COLOR_OF[owner]}`)),
-      last !== null && stones[last] in COLOR_OF &&
+      last !== null &&
+        stones[last] in COLOR_OF &&
         svg("circle", { class: `last on-${this.colorAt(last)}`, r: 0.25, ...this.placed(last) }),
       line && this.#line(line),
-      spots.map((spot) => this.#spot(spot)));
+      spots.map((spot) => this.#spot(spot)),
+    );
   }
 
   colorAt(at) {
@@ -90,14 +107,16 @@ export class Board {
     const path = [...columns.map((x) => `M${x} 0V${height - 1}`), ...rows.map((y) => `M0 ${y}H${width - 1}`)];
     const label = (x, y, text) => lettered(text, lettering, x, y);
     const away = (margin + 0.48) / 2;
-    fill(this.#grid,
+    fill(
+      this.#grid,
       svg("path", { d: path.join("") }),
       svg("rect", { width: width - 1, height: height - 1 }),
       starPoints(width, height).map(([cx, cy]) => svg("circle", { cx, cy, r: 0.045 + 0.003 * width })),
       this.#labelled && [
         columns.map((x) => [-away, height - 1 + away].map((y) => label(x, y, COLUMNS[x]))),
         rows.map((y) => [-away, width - 1 + away].map((x) => label(x, y, height - y))),
-      ]);
+      ],
+    );
     this.#stones = [];
     fill(this.#stoneLayer);
     fill(this.pointerLayer);
@@ -122,16 +141,25 @@ export class Board {
   #line({ color, moves }) {
     return moves.map((at, index) => {
       const mover = index % 2 ? other(color) : color;
-      return at !== null && moves.indexOf(at) === index && [
-        this.stone(at, mover, "expected"),
-        svg("g", { class: `number on-${mover}`, ...this.placed(at) }, lettered(index + 1, 0.52, 0, 0)),
-      ];
+      return (
+        at !== null &&
+        moves.indexOf(at) === index && [
+          this.stone(at, mover, "expected"),
+          svg("g", { class: `number on-${mover}`, ...this.placed(at) }, lettered(index + 1, 0.52, 0, 0)),
+        ]
+      );
     });
   }
 
   #spot({ at, kind, label }) {
-    return at !== null && svg("g", { class: `spot ${kind}`, ...this.placed(at) },
-      svg("circle", { r: 0.46 }),
-      label && lettered(label, label.length > 2 ? 0.38 : 0.48, 0, 0));
+    return (
+      at !== null &&
+      svg(
+        "g",
+        { class: `spot ${kind}`, ...this.placed(at) },
+        svg("circle", { r: 0.46 }),
+        label && lettered(label, label.length > 2 ? 0.38 : 0.48, 0, 0),
+      )
+    );
   }
 }

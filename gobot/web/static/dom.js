@@ -23,9 +23,34 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 export function table(headings, rows) {
-  return html("div", { class: "scrolls" }, html("table", {},
-    html("thead", {}, html("tr", {}, headings.map((heading) => html("th", { scope: "col" }, heading)))),
-    html("tbody", {}, rows.map((cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell)))))));
+  return html(
+    "div",
+    { class: "scrolls" },
+    html(
+      "table",
+      {},
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          headings.map((heading) => html("th", { scope: "col" }, heading)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        rows.map((cells) =>
+          html(
+            "tr",
+            {},
+            cells.map((cell) => html("td", {}, cell)),
+          ),
+        ),
+      ),
+    ),
+  );
 }
 
 export function section(title, ...children) {
@@ -37,15 +62,28 @@ export const nothing = (...words) => html("p", { class: "empty" }, words);
 export const stoneIcon = (color) => html("span", { class: `stone-icon ${color}`, role: "img", "aria-label": color });
 
 export function bar(kind, share, label) {
-  const element = html("div", { class: `bar ${kind}`, role: "meter", "aria-label": label, "aria-valuenow": 100 * share });
+  const element = html("div", {
+    class: `bar ${kind}`,
+    role: "meter",
+    "aria-label": label,
+    "aria-valuenow": 100 * share,
+  });
   element.style.setProperty("--share", `${100 * share}%`);
   return element;
 }
 
 export function pager(page, more, turnTo) {
   const step = (label, to, possible) => html("button", { disabled: !possible, onclick: () => turnTo(to) }, label);
-  return (page > 0 || more) && html("div", { class: "pager" },
-    step("Previous", page - 1, page > 0), `Page ${page + 1}`, step("Next", page + 1, more));
+  return (
+    (page > 0 || more) &&
+    html(
+      "div",
+      { class: "pager" },
+      step("Previous", page - 1, page > 0),
+      `Page ${page + 1}`,
+      step("Next", page + 1, more),
+    )
+  );
 }
 
 let noticeTimer;
@@ -70,13 +108,17 @@ export async function attempt(action) {
 
 /** Single-key shortcuts, until `signal` aborts. Fields and the browser's own shortcuts keep their keys. */
 export function shortcuts(actions, signal) {
-  addEventListener("keydown", (event) => {
-    const typing = event.target.matches("select, input:not([type=checkbox])");
-    if (typing || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    if (action) {
-      event.preventDefault();
-      action();
-    }
-  }, { signal });
+  addEventListener(
+    "keydown",
+    (event) => {
+      const typing = event.target.matches("select, input:not([type=checkbox])");
+      if (typing || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+      const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+      if (action) {
+        event.preventDefault();
+        action();
+      }
+    },
+    { signal },
+  );
 }

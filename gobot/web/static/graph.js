@@ -31,14 +31,18 @@ export class Graph {
     const widest = 1.1 * Math.max(NARROWEST_POINTS, ...verdicts.map(({ lead }) => Math.abs(lead)));
     const curve = verdicts.map((_, number) => `${x(number)} ${y(number)}`).join("L");
     const leads = verdicts.map(({ lead }, number) => `${x(number)} ${(HEIGHT / 2) * (1 - lead / widest)}`).join("L");
-    fill(this.#picture,
-      curve ? [
-        svg("path", { class: "white", d: `M0 0L${curve}V0Z` }),
-        svg("path", { class: "black", d: `M0 ${HEIGHT}L${curve}V${HEIGHT}Z` }),
-        svg("path", { class: "lead", d: `M${leads}` }),
-      ] : null,
+    fill(
+      this.#picture,
+      curve
+        ? [
+            svg("path", { class: "white", d: `M0 0L${curve}V0Z` }),
+            svg("path", { class: "black", d: `M0 ${HEIGHT}L${curve}V${HEIGHT}Z` }),
+            svg("path", { class: "lead", d: `M${leads}` }),
+          ]
+        : null,
       svg("path", { class: "even", d: `M0 ${HEIGHT / 2}H${WIDTH}` }),
       svg("path", { class: "now", d: `M${x(current)} 0V${HEIGHT}` }),
-      mistakes.map(({ number }) => svg("circle", { class: "mistake", cx: x(number), cy: y(number), r: 3.5 })));
+      mistakes.map(({ number }) => svg("circle", { class: "mistake", cx: x(number), cy: y(number), r: 3.5 })),
+    );
   }
 }

@@ -29,7 +29,8 @@ function route() {
   const [overview, single] = VIEWS.get(name);
   const main = document.querySelector("main");
   fill(main, (id && id !== "new" ? single : overview)({ id, socket, signal: shown.signal }));
-  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  for (const link of document.querySelectorAll(".top nav a"))
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.title = `${titled(name)} · gobot`;
 }
 

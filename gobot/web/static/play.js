@@ -23,16 +23,25 @@ function headline(game, hint) {
   switch (game.phase) {
     case "yours":
       if (!hint) return ["Your move", latest];
-      return [hint.at === null ? "Try a pass" : `Try ${vertex(hint.at, game)}`,
-        `It gives you a ${percent(hint.winrate)} chance.`];
-    case "loading": return ["Getting ready…", "The opponent is loading."];
-    case "thinking": return ["Thinking…", latest];
-    case "counting": return ["Counting…", "Both players passed."];
-    case "stuck": return ["The opponent cannot play", game.problem];
+      return [
+        hint.at === null ? "Try a pass" : `Try ${vertex(hint.at, game)}`,
+        `It gives you a ${percent(hint.winrate)} chance.`,
+      ];
+    case "loading":
+      return ["Getting ready…", "The opponent is loading."];
+    case "thinking":
+      return ["Thinking…", latest];
+    case "counting":
+      return ["Counting…", "Both players passed."];
+    case "stuck":
+      return ["The opponent cannot play", game.problem];
     case "scoring":
-      return [describeResult(game.count.result),
-        game.count.disputable ? `${dead} Pick a group to change it.` : "Every stone counts as alive."];
-    default: return [describeResult(game.result), dead ?? `After ${counted(game.moves, "move")}.`];
+      return [
+        describeResult(game.count.result),
+        game.count.disputable ? `${dead} Pick a group to change it.` : "Every stone counts as alive.",
+      ];
+    default:
+      return [describeResult(game.result), dead ?? `After ${counted(game.moves, "move")}.`];
   }
 }
 
@@ -77,12 +86,29 @@ export function showGame({ id, socket, signal }) {
   };
   buttons.accept.classList.add("primary");
   const { again, sgf, ...actions } = buttons;
-  const stage = html("div", { class: "stage", hidden: true }, board.element, html("div", { class: "panel" },
-    html("div", { class: "card game" }, status, html("div", { class: "actions" }, Object.values(actions)), players),
-    html("div", { class: "actions" }, again, sgf),
-    terms,
-    html("p", { class: "keys" }, [["←↑↓→", "aim"], ["Enter", "play"], ["P", "pass"], ["U", "undo"], ["H", "hint"]]
-      .map(([key, effect]) => html("span", {}, html("kbd", {}, key), effect)))));
+  const stage = html(
+    "div",
+    { class: "stage", hidden: true },
+    board.element,
+    html(
+      "div",
+      { class: "panel" },
+      html("div", { class: "card game" }, status, html("div", { class: "actions" }, Object.values(actions)), players),
+      html("div", { class: "actions" }, again, sgf),
+      terms,
+      html(
+        "p",
+        { class: "keys" },
+        [
+          ["←↑↓→", "aim"],
+          ["Enter", "play"],
+          ["P", "pass"],
+          ["U", "undo"],
+          ["H", "hint"],
+        ].map(([key, effect]) => html("span", {}, html("kbd", {}, key), effect)),
+      ),
+    ),
+  );
 
   function draw() {
     const { phase, count } = game;
@@ -93,8 +119,17 @@ export function showGame({ id, socket, signal }) {
     pointer.redraw();
     const [title, detail] = headline(game, hint);
     fill(status, html("h1", {}, title), html("p", {}, detail));
-    fill(players, COLORS.map((color) => playerRow(
-      color, color === game.you ? { name: "You" } : game.opponent, playing && game.toMove, captures(game.prisoners[color]))));
+    fill(
+      players,
+      COLORS.map((color) =>
+        playerRow(
+          color,
+          color === game.you ? { name: "You" } : game.opponent,
+          playing && game.toMove,
+          captures(game.prisoners[color]),
+        ),
+      ),
+    );
     terms.textContent = `${game.terms} · move ${game.moves}`;
     for (const name of ["pass", "undo", "hint", "resign"]) buttons[name].hidden = !playing;
     buttons.accept.hidden = buttons.resume.hidden = phase !== "scoring";
@@ -156,19 +191,26 @@ export function showGame({ id, socket, signal }) {
   }
 
   const keyed = Object.values(buttons).filter((each) => each.hasAttribute("aria-keyshortcuts"));
-  shortcuts(Object.fromEntries(
-    keyed.map((each) => [each.getAttribute("aria-keyshortcuts"), () => game && !each.hidden && each.click()])), signal);
+  shortcuts(
+    Object.fromEntries(
+      keyed.map((each) => [each.getAttribute("aria-keyshortcuts"), () => game && !each.hidden && each.click()]),
+    ),
+    signal,
+  );
   if (justStarted?.id === id) receive(justStarted);
   justStarted = null;
-  socket.follow({ feed: "game", id }, {
-    start: () => (revision = -1),
-    game: receive,
-    gone(reason) {
-      if (recall("game") === id) remember("game", null);
-      notify(reason);
-      location.replace("#play/new");
+  socket.follow(
+    { feed: "game", id },
+    {
+      start: () => (revision = -1),
+      game: receive,
+      gone(reason) {
+        if (recall("game") === id) remember("game", null);
+        notify(reason);
+        location.replace("#play/new");
+      },
+      refused: (reason) => stage.replaceWith(nothing(reason, " ", html("a", { href: "#play/new" }, "New game"))),
     },
-    refused: (reason) => stage.replaceWith(nothing(reason, " ", html("a", { href: "#play/new" }, "New game"))),
-  });
+  );
   return stage;
 }

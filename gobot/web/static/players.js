@@ -3,10 +3,13 @@
 import { html, stoneIcon } from "./dom.js";
 
 export function playerRow(color, { name, detail }, toMove, aside) {
-  return html("div", { class: `player ${color === toMove ? "to-move" : ""}` },
+  return html(
+    "div",
+    { class: `player ${color === toMove ? "to-move" : ""}` },
     stoneIcon(color),
     html("span", { class: "name" }, html("bdi", {}, name), detail ? html("small", {}, detail) : null),
-    aside);
+    aside,
+  );
 }
 
 export const captures = (stones) => html("span", { class: "aside captures" }, html("b", {}, stones), " captured");

@@ -35,15 +35,19 @@ export class Pointer {
       this.#go(byFinger && !aiming ? null : at, aiming);
       if (at !== null && !aiming) onPick(at);
     });
-    addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || !board.width) return;
-      if (event.key in STEPS && !event.target.matches("input, select")) this.#step(...STEPS[event.key]);
-      else if (["Enter", " "].includes(event.key) && event.target === element) {
-        if (this.#at === null) this.#step(0, 0);
-        else onPick(this.#at);
-      } else return;
-      event.preventDefault();
-    }, { signal });
+    addEventListener(
+      "keydown",
+      (event) => {
+        if (event.ctrlKey || event.metaKey || event.altKey || !board.width) return;
+        if (event.key in STEPS && !event.target.matches("input, select")) this.#step(...STEPS[event.key]);
+        else if (["Enter", " "].includes(event.key) && event.target === element) {
+          if (this.#at === null) this.#step(0, 0);
+          else onPick(this.#at);
+        } else return;
+        event.preventDefault();
+      },
+      { signal },
+    );
   }
 
   redraw() {
@@ -52,9 +56,11 @@ export class Pointer {
     const at = this.#at;
     const ghost = at !== null && this.#ghostAt(at);
     const corners = "M-.5-.2v-.3h.3M.2-.5h.3v.3M.5.2v.3h-.3M-.2.5h-.3v-.3";
-    fill(board.pointerLayer,
+    fill(
+      board.pointerLayer,
       ghost ? board.stone(at, ghost, "ghost") : null,
-      at !== null && this.#aimed && svg("path", { class: "cursor", d: corners, ...board.placed(at) }));
+      at !== null && this.#aimed && svg("path", { class: "cursor", d: corners, ...board.placed(at) }),
+    );
   }
 
   #go(at, aimed = false) {
@@ -66,9 +72,10 @@ export class Pointer {
   #step(right, down) {
     const { width, height, element } = this.#board;
     const within = (value, side) => Math.max(0, Math.min(side - 1, value));
-    const at = this.#at === null
-      ? (height >> 1) * width + (width >> 1)
-      : within(Math.floor(this.#at / width) + down, height) * width + within((this.#at % width) + right, width);
+    const at =
+      this.#at === null
+        ? (height >> 1) * width + (width >> 1)
+        : within(Math.floor(this.#at / width) + down, height) * width + within((this.#at % width) + right, width);
     this.#go(at, true);
     element.focus({ preventScroll: true });
     this.#spoken.textContent = `${vertex(at, this.#board)}, ${this.#board.colorAt(at) ?? "empty"}`;

@@ -11,26 +11,52 @@ const field = (label, control) => html("label", { class: "field" }, label, contr
 const options = (pairs) => pairs.map(([value, label]) => html("option", { value }, label));
 
 function choices(legend, name, pairs) {
-  return html("fieldset", { class: "field wide" }, html("legend", {}, legend), html("div", { class: "segments" },
-    pairs.map(([value, label]) => html("label", {}, html("input", { type: "radio", name, value }), label))));
+  return html(
+    "fieldset",
+    { class: "field wide" },
+    html("legend", {}, legend),
+    html(
+      "div",
+      { class: "segments" },
+      pairs.map(([value, label]) => html("label", {}, html("input", { type: "radio", name, value }), label)),
+    ),
+  );
 }
 
 function controls(menu) {
   return [
     html("h1", { class: "wide" }, "New game"),
-    choices("Board", "size", Object.keys(menu.handicaps).map((side) => [side, `${side}×${side}`])),
+    choices(
+      "Board",
+      "size",
+      Object.keys(menu.handicaps).map((side) => [side, `${side}×${side}`]),
+    ),
     choices("You play", "color", [
-      ["black", [stoneIcon("black"), "Black"]], ["white", [stoneIcon("white"), "White"]], ["random", "Either"],
+      ["black", [stoneIcon("black"), "Black"]],
+      ["white", [stoneIcon("white"), "White"]],
+      ["random", "Either"],
     ]),
     field("Opponent", html("select", { name: "kind" }, options(menu.agents.map(({ kind }) => [kind, kind])))),
     field("Level", html("select", { name: "level" }, options(menu.levels))),
     html("p", { class: "wide faint about" }),
     field("Handicap", html("select", { name: "handicap" })),
-    field("Komi", html("input", {
-      name: "komi", type: "number", step: 0.5, min: -menu.mostKomi, max: menu.mostKomi, required: true,
-    })),
-    html("label", { class: "field wide" }, "Rules",
-      html("select", { name: "rules" }, options(menu.rules.map(({ name, label }) => [name, label])))),
+    field(
+      "Komi",
+      html("input", {
+        name: "komi",
+        type: "number",
+        step: 0.5,
+        min: -menu.mostKomi,
+        max: menu.mostKomi,
+        required: true,
+      }),
+    ),
+    html(
+      "label",
+      { class: "field wide" },
+      "Rules",
+      html("select", { name: "rules" }, options(menu.rules.map(({ name, label }) => [name, label]))),
+    ),
     html("button", { class: "primary wide" }, "Start game"),
     html("p", { class: "wide faint centred invitation" }, "Or just put a stone on the board."),
   ];
@@ -96,7 +122,11 @@ export function showSetup({ signal }) {
   });
   attempt(async () => {
     menu = await get("api/options");
-    fill(form, controls(menu), recall("game") && html("a", { class: "wide centred", href: "#play" }, "Back to your last game"));
+    fill(
+      form,
+      controls(menu),
+      recall("game") && html("a", { class: "wide centred", href: "#play" }, "Back to your last game"),
+    );
     const last = { ...menu.defaults, ...recall("terms") };
     for (const [name, usual] of Object.entries(menu.defaults)) {
       fields[name].value = last[name];

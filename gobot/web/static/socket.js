@@ -85,7 +85,14 @@ export class Socket {
 
   /** A WebSocket hides why it failed, so a plain request goes first: it leads to the sign-in form if that is why. */
   #retry() {
-    setTimeout(() => get("api/options").then(() => this.#open(), () => this.#retry()), this.#retryMs);
+    setTimeout(
+      () =>
+        get("api/options").then(
+          () => this.#open(),
+          () => this.#retry(),
+        ),
+      this.#retryMs,
+    );
     this.#retryMs = Math.min(2 * this.#retryMs, LONGEST_RETRY_MS);
   }
 }

@@ -25,7 +25,7 @@ const ENDINGS = { R: "by resignation", T: "on time", F: "by forfeit" };
 export function describeResult(result) {
   const [, winner, how] = /^([BW])\+(.*)$/i.exec(result) ?? [];
   if (!winner) return { 0: "The game is a draw", Void: "No result", "?": "Unfinished" }[result] ?? result;
-  const margin = Number(how) ? `by ${counted(Number(how), "point")}` : ENDINGS[how[0]?.toUpperCase()] ?? "";
+  const margin = Number(how) ? `by ${counted(Number(how), "point")}` : (ENDINGS[how[0]?.toUpperCase()] ?? "");
   return `${winner.toUpperCase() === "B" ? "Black" : "White"} wins ${margin}`.trim();
 }
 
