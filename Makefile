@@ -16,6 +16,8 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 --exclude ^gobot/daemon/ --follow-imports silent -p gobot
 	$(BIN)/lint-imports
 
 $(VENV)/.base: setup.cfg
@@ -24,6 +26,6 @@ $(VENV)/.base: setup.cfg
 	touch $@
 
 # One for each extra of setup.cfg.
-$(VENV)/.test $(VENV)/.lint $(VENV)/.train: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.test $(VENV)/.lint $(VENV)/.train $(VENV)/.cluster: $(VENV)/.%: $(VENV)/.base
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gobot.agents.handicap import Boldness
-from gobot.agents.levels import LevelledAgent
-from gobot.agents.network_player import NetworkPlayer
+from gobot.agents.network_player import NetworkAgent, NetworkPlayer
 from gobot.agents.patience import has_thought_enough
 from gobot.agents.settings import AgentSettings
-from gobot.engine.agent import Analysis, Budget, Choice, Focus
+from gobot.engine.agent import Analysis, Budget, Choice
 from gobot.engine.cache import EvaluationCache
 from gobot.engine.evaluator import Evaluator
 from gobot.engine.position import Position
@@ -19,23 +18,15 @@ _REPEATABLE_VISITS = 400
 _LOOKS_PER_MOVE, _SECONDS_BETWEEN_LOOKS = 8, (0.02, 0.25)
 
 
-class SearchAgent(LevelledAgent):
+class SearchAgent(NetworkAgent):
     def __init__(self, settings: AgentSettings) -> None:
         super().__init__(settings)
         self._cache = EvaluationCache()
-        self._can_tally = False
         self.games_at_once = self.evaluator.games_at_once
 
     def _bare_player(self, seed: int) -> NetworkPlayer:
         search = Search(self.evaluator, self._cache, seed, most_bytes=self._settings.tree_megabytes << 20)
         return _SearchPlayer(self.evaluator, search)
-
-    def prepare(self, width: int, height: int) -> None:
-        super().prepare(width, height)
-        if not self._can_tally:
-            budget = Budget(visits=1, focus=Focus(ownership=True))
-            self._bare_player(0).choose(Position.empty(width, height), budget)
-            self._can_tally = True
 
     def clear_cache(self) -> None:
         self._cache.clear()

@@ -1,22 +1,19 @@
 """Plays down to a rank, in the way that people are weak: by overlooking moves, most of all far from the last one."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from gobot.agents.instinct import instinct
-from gobot.agents.network_player import NetworkAgent
-from gobot.agents.wrappers import Wrapper, with_manners
-from gobot.engine.agent import Analysis, Budget, Choice, Opponent, Player
+from gobot.agents.wrappers import Wrapper
+from gobot.engine.agent import Budget, Choice, Player
 from gobot.engine.evaluator import Evaluator
-from gobot.engine.habits import Habits
 from gobot.engine.jit import Array
 from gobot.engine.planes import SYMMETRIES
 from gobot.engine.position import Position
 from gobot.engine.values import PASS
-from gobot.scheduler.ranks import FULL_RANK, level_number
+from gobot.scheduler.ranks import level_number
 
 _GLANCES = {"15k": 0.085, "12k": 0.12, "9k": 0.17, "6k": 0.25, "3k": 0.42, "1d": 2.0}
 """How many fall on a move that nothing draws the eye to."""
@@ -27,19 +24,7 @@ _WHIM = 0.3
 _VISIT_DOUBLINGS_PER_RANK = 1.5
 
 
-class LevelledAgent(NetworkAgent):
-    def new_player(self, opponent: Opponent) -> Player:
-        seed = int(self._rng.integers(2**63))
-        player: Player = self._bare_player(seed)
-        rank = level_number(self._settings.level) if opponent.level is None else opponent.level
-        if rank < FULL_RANK:
-            player = _AtLevel(player, self.evaluator, rank, np.random.default_rng(seed))
-        elif opponent.habits:
-            player = _Expecting(player, opponent.habits)
-        return with_manners(player, self._settings, opponent)
-
-
-class _AtLevel(Wrapper):
+class AtLevel(Wrapper):
     """Only its moves are weaker. It analyses, counts and judges dead stones at full strength."""
 
     def __init__(self, inner: Player, evaluator: Evaluator, rank: float, rng: np.random.Generator) -> None:
@@ -71,18 +56,3 @@ class _AtLevel(Wrapper):
             distances = np.hypot(rows - last.row, cols - last.col).ravel()
             glances *= 1 + _NEARNESS_GAIN * np.exp(-((distances / _NEARNESS_REACH) ** 2))
         return glances
-
-
-class _Expecting(Wrapper):
-    """Ponders the moves that this opponent is likely to play."""
-
-    def __init__(self, inner: Player, habits: Habits) -> None:
-        super().__init__(inner)
-        self._habits = habits
-
-    def choose(self, position: Position, budget: Budget) -> Choice:
-        return self._inner.choose(position, budget)
-
-    def analyze(self, position: Position, budget: Budget, interval: float) -> Iterator[Analysis]:
-        focus = replace(budget.focus, forecast=self._habits.forecast)
-        return self._inner.analyze(position, replace(budget, focus=focus), interval)

@@ -20,7 +20,7 @@ class RolloutAgent(Agent):
         _RolloutPlayer(settings, 0).choose(Position.empty(3), Budget(visits=1))
 
     def new_player(self, opponent: Opponent) -> Player:
-        return with_manners(_RolloutPlayer(self._settings, int(self._rng.integers(2**63))), self._settings)
+        return with_manners(_RolloutPlayer(self._settings, int(self._rng.integers(2**63))), self._settings, opponent)
 
 
 class _RolloutPlayer(Player):

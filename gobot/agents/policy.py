@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gobot.agents.instinct import instinct
-from gobot.agents.levels import LevelledAgent
-from gobot.agents.network_player import NetworkPlayer
+from gobot.agents.network_player import NetworkAgent, NetworkPlayer
 from gobot.engine.agent import Analysis, Budget, Choice
 from gobot.engine.evaluator import Evaluator
 from gobot.engine.jit import Array
@@ -14,7 +13,7 @@ from gobot.engine.planes import SYMMETRIES
 from gobot.engine.position import Position
 
 
-class PolicyAgent(LevelledAgent):
+class PolicyAgent(NetworkAgent):
     def _bare_player(self, seed: int) -> NetworkPlayer:
         return _PolicyPlayer(self.evaluator, self._settings.temperature, np.random.default_rng(seed))
 
