@@ -3,7 +3,7 @@
 # Put no key here: any process on the instance can read its user data.
 
 package_update: true
-packages: [git, python3-venv, ubuntu-drivers-common, nvidia-modprobe]
+packages: [git, python3-venv, ubuntu-drivers-common]
 
 write_files:
   - path: /usr/local/sbin/install-gobot
@@ -16,6 +16,7 @@ write_files:
 
       # The driver is all that the system needs. CUDA and cuDNN come with tensorflow[and-cuda], in the gpu extra.
       ubuntu-drivers install
+      apt-get install -y nvidia-modprobe || true   # the unit uses it if it is there
 
       id gobot || useradd --system --home-dir /var/lib/gobot --shell /usr/sbin/nologin gobot
       [ -d /opt/gobot-source ] || git clone "$SOURCE" /opt/gobot-source

@@ -96,6 +96,10 @@ class ExternalAgent(SelfTimedAgent):
     def _take_idle(self, position: Position) -> Controller | None:
         """For choice, the engine that has this game on its board."""
         with self._lock:
+            for dead in [each for each in self._idle if not each.client.alive]:
+                logger.warning("{} has exited. Restarting it.", dead.client.name)
+                dead.client.kill()
+                self._idle.remove(dead)
             if not self._idle:
                 return None
             engine = max(self._idle, key=lambda each: each.has_start_of(position))

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import socket
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from loguru import logger
 
 from gobot.errors import GobotError
 from gobot.redaction import redacted
+
+if sys.platform == "win32":
+    raise GobotError("the daemon needs Unix sockets and signals: on Windows, run it under WSL")
 
 SOCKET_NAME = "control.sock"
 _LONGEST_ADDRESS = 100

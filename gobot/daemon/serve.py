@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gc
 import signal
+import sys
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -80,7 +81,8 @@ class Daemon:
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGTERM, self._on_stop_signal)
         loop.add_signal_handler(signal.SIGINT, self._on_stop_signal)
-        loop.add_signal_handler(signal.SIGHUP, lambda: self._spawn(self._reload_for_signal()))
+        if sys.platform != "win32":
+            loop.add_signal_handler(signal.SIGHUP, lambda: self._spawn(self._reload_for_signal()))
         handlers: control.Handlers = {
             "status": self._status,
             "accept": self._set_accepting,

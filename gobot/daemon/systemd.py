@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import socket
+import sys
 from collections.abc import Callable
 
 _BEAT_SECONDS = 10.0
@@ -33,7 +34,7 @@ class Systemd:
             await asyncio.sleep(self._seconds or _BEAT_SECONDS)
 
     def _send(self, *lines: str) -> None:
-        if self._address:
+        if sys.platform == "linux" and self._address:
             with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
                 sender.setblocking(False)
                 sender.sendto("\n".join(lines).encode(), self._address)

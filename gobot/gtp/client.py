@@ -48,6 +48,10 @@ class GtpClient:
         self._complaints = threading.Thread(target=self._read_complaints, args=[self._process.stderr], daemon=True)
         self._complaints.start()
 
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
     def send(self, command: str, seconds: float) -> str:
         """The text of a successful reply. Anything else raises an EngineFailure."""
         deadline, verb = time.monotonic() + seconds, command.partition(" ")[0]

@@ -1,8 +1,10 @@
 import re
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import psutil
 import pytest
 
 from gobot.agents.registry import make_agent
@@ -57,6 +59,15 @@ def test_a_bounded_pool_serves_many_games(tmp_path):
         moves = list(pool.map(lambda each: agent.new_player(Opponent()).choose(each, Budget()).move, positions))
     assert all(map(Position.is_legal, positions, moves))
     assert (tmp_path / "log").read_text().count("list_commands") <= 2
+
+
+def test_engines_that_die_while_idle_cost_no_retry(tmp_path):
+    with external(faulty_engine(tmp_path / "log"), retries=0) as agent:
+        (engine,) = (child for child in psutil.Process().children() if str(tmp_path / "log") in child.cmdline())
+        engine.kill()
+        while engine.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.01)
+        assert agent.new_player(Opponent()).choose(Position.empty(9), Budget()).move == Point(0, 8)
 
 
 def test_a_command_that_cannot_run_is_named():

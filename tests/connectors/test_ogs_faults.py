@@ -274,7 +274,7 @@ async def test_all_of_it_at_once_over_many_games(seed, transport, monkeypatch):
             await asyncio.sleep(rng.uniform(0.05, 0.3))
             await go_down() if rng.random() < 0.05 else meddle(rng.choice(games))
 
-    clock = {"system": "fischer", "initial_time": 60, "time_increment": 1, "max_time": 60}
+    clock = {"system": "fischer", "initial_time": 15, "time_increment": 15, "max_time": 15}
     async with connected(Scripted(flaky), accept=ROOMY, transport=transport) as server:
         server.rest_faults["accept"] += [429, 500, (200, "<html>")]
         games = [

@@ -17,7 +17,7 @@ _EVEN_KOMI = {"japanese": 6.5, "korean": 6.5, "nz": 7.0}
 
 class Decline(NamedTuple):
     code: str
-    """OGS's clients translate the codes that they know, with the details, and show the message for others."""
+    """OGS's clients put a sentence of their own for a code that they know, and show the message for any other."""
     message: str
     details: Mapping[str, Any] = {}
 
@@ -133,7 +133,7 @@ def _about_the_limits(
         yield Decline("too_many_games_for_player", "Please finish your other game with me first.", details)
     if (quota := accept.daily_games_per_player) and games_today >= quota:
         message = f"I play each person at most {quota} times in 24 hours. Please come back tomorrow."
-        yield Decline("too_many_games_for_player", message, {"games_being_played": playing})
+        yield Decline("daily_quota_reached", message)
     speed = speed_of(challenge.time_control)
     playing, most = sum(slot.speed == speed for slot in taken), getattr(accept.max_games, speed)
     if playing >= most:
