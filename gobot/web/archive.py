@@ -25,17 +25,20 @@ from gobot.web.lobby import Lobby, game_as_sgf, sgf_download
 from gobot.web.opponents import Opponents
 from gobot.web.pictures import Json, board_size
 from gobot.web.rates import RateLimit
-from gobot.web.refusals import Gone, Refusal, read_body, read_json
+from gobot.web.refusals import Gone, Refusal, read_body, read_json, understood
 from gobot.web.review import Review
 
 R = TypeVar("R")
 PAGE_SIZE, REVIEWS_KEPT = 20, 32
 
 
-class _Listing(Settings):
+class _Page(Settings):
+    page: int = Field(0, ge=0, le=10**9)
+
+
+class _Listing(_Page):
     server: str | None = None
     opponent: str | None = None
-    page: int = Field(0, ge=0, le=10**9)
 
 
 class _Look(Settings):
@@ -67,14 +70,17 @@ class Archive:
                 yield event
 
     async def _list_games(self, request: web.Request) -> web.Response:
-        asked = _Listing.checked(dict(request.query), "bad request")
+        asked = understood(dict(request.query), _Listing)
         start = asked.page * PAGE_SIZE
         games = await self._from_store(lambda: self._store.games(asked.server, asked.opponent, PAGE_SIZE + 1, start))
         return web.json_response({"games": [_row(game) for game in games[:PAGE_SIZE]], "more": len(games) > PAGE_SIZE})
 
-    async def _list_opponents(self, _: web.Request) -> web.Response:
-        tallies = await self._from_store(self._store.results_by_opponent)
-        return web.json_response({"tallies": [tally._asdict() for tally in tallies]})
+    async def _list_opponents(self, request: web.Request) -> web.Response:
+        start = understood(dict(request.query), _Page).page * PAGE_SIZE
+        end = start + PAGE_SIZE
+        tallies = await self._from_store(lambda: self._store.results_by_opponent(limit=end + 1))
+        rows = [tally._asdict() for tally in tallies[start:end]]
+        return web.json_response({"tallies": rows, "more": len(tallies) > end})
 
     async def _upload(self, request: web.Request) -> web.Response:
         self._uploads.charge(request.remote)

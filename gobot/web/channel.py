@@ -14,7 +14,7 @@ from pydantic import Field
 from gobot.errors import GobotError
 from gobot.settings import Settings
 from gobot.web.rates import RateLimit
-from gobot.web.refusals import MAX_JSON_BYTES, Gone, Refusal, sentence
+from gobot.web.refusals import MAX_JSON_BYTES, Gone, Refusal, sentence, understood
 
 MAX_SOCKETS = 200
 Events = AsyncGenerator[tuple[str, Any], None]
@@ -100,7 +100,7 @@ class Channel:
     async def _relay(self, sid: str, request: object) -> None:
         serial = 0
         try:
-            following = Following.checked(request, "bad request")
+            following = understood(request, Following)
             serial = following.serial
             if feed := self._feeds.get(following.feed):
                 async with aclosing(feed(following)) as events:

@@ -135,6 +135,7 @@ class PageGame:
 
     async def retry(self) -> None:
         async with self._changing:
+            self._require("stuck")
             await self._change(self.position)
 
     async def hint(self) -> Json:

@@ -4,17 +4,19 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from aiohttp import web
 from pydantic import Field
 
 from gobot.settings import Settings
+from gobot.store.database import StoreUnavailable
 from gobot.store.games import Store
 from gobot.store.records import Outcome, record_as_sgf
 from gobot.web.channel import Events, Following
 from gobot.web.errands import off_loop
-from gobot.web.game import NO_SUCH_GAME, PageGame
+from gobot.web.game import NO_SUCH_GAME, SERVER, PageGame
 from gobot.web.opponents import Opponents
 from gobot.web.pictures import board_size, move_of
 from gobot.web.rates import RateLimit
@@ -70,6 +72,7 @@ class Lobby:
     async def load(self) -> None:
         for game_id, saved, position in await off_loop(lambda: list(self._shelf.read_all())):
             self._games[game_id] = PageGame(game_id, saved, position, self._opponents, self._shelf, self._record)
+        await self._record_missed()
 
     def close(self) -> None:
         for game in self._games.values():
@@ -152,6 +155,17 @@ class Lobby:
         for game in [*leaving, *displaced, *finished[:-most]]:
             await game.put_away()
             del self._games[game.id]
+
+    async def _record_missed(self) -> None:
+        """A result reaches the shelf first, and the last daemon may have stopped before it reached the store."""
+        finished = {game.id: game for game in self._games.values() if game.saved.result}
+        first = min((game.saved.started for game in finished.values()), default=time.time())
+        with suppress(StoreUnavailable):
+            for stored in await off_loop(self._store.begun_since, SERVER, first - 1):
+                if stored.ended:
+                    finished.pop(stored.pairing.game_id, None)
+        for game in finished.values():
+            self._store.finish(game.pairing, game.position, game.saved.result)
 
     def _record(self, game: PageGame) -> None:
         self._store.finish(game.pairing, game.position, game.saved.result)

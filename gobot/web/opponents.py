@@ -72,6 +72,7 @@ class Opponents:
     @asynccontextmanager
     async def analyst(self, position: Position, priority: Priority = Priority.GUEST) -> AsyncIterator[Seat]:
         seat = await self.seat(ANALYST, position, priority=priority)
+        seat.own_agent = seat.agent  # A reload could bring in an agent that cannot analyse.
         try:
             yield seat
         finally:

@@ -1,5 +1,6 @@
 """How the page's API says no."""
 
+import asyncio
 import json
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from gobot.redaction import redacted
 from gobot.settings import Settings
 
 MAX_JSON_BYTES = 4096
+BODY_SECONDS = 60
 S = TypeVar("S", bound=Settings)
 
 
@@ -34,11 +36,15 @@ def sentence(error: Exception) -> str:
 async def read_body(request: web.Request, most_bytes: int, what: str) -> bytes:
     limit = f"{most_bytes >> 20} MiB" if most_bytes >> 20 else f"{most_bytes >> 10} KiB"
     body = bytearray()
-    while max(len(body), request.content_length or 0) <= most_bytes:
-        chunk = await request.content.readany()
-        if not chunk:
-            return bytes(body)
-        body += chunk
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            while max(len(body), request.content_length or 0) <= most_bytes:
+                chunk = await request.content.readany()
+                if not chunk:
+                    return bytes(body)
+                body += chunk
+    except TimeoutError:
+        raise Refusal(408, f"{what} did not arrive within the limit of {BODY_SECONDS} seconds") from None
     raise Refusal(413, f"{what} is over the limit of {limit}")
 
 
@@ -48,4 +54,11 @@ async def read_json(request: web.Request, model: type[S]) -> S:
         values: Any = json.loads(body or b"{}")
     except (ValueError, RecursionError):
         raise Refusal(400, "the request is not JSON") from None
-    return model.checked(values, "bad request")
+    return understood(values, model)
+
+
+def understood(values: object, model: type[S]) -> S:
+    try:
+        return model.checked(values, "bad request")
+    except UnicodeError:  # JSON can carry half of a surrogate pair.
+        raise Refusal(400, "the request is not valid Unicode") from None

@@ -42,16 +42,14 @@ class Review:
     async def follow(self, opponents: Opponents) -> Events:
         yield "record", self._record
         sent = 0
-        async with opponents.analyst(self._final, Priority.BACKGROUND) as seat:
-            while sent <= self.moves:
-                async with self._analysing:
-                    due = time.monotonic() + (_BATCH_SECONDS if sent == len(self._verdicts) else 0)
-                    while len(self._verdicts) <= self.moves and time.monotonic() < due:
-                        position = self._position(len(self._verdicts))
-                        self._verdicts.append(await _verdict(seat, position, opponents.web.review_visits))
-                first, sent = sent, len(self._verdicts)
-                mistakes = largest_mistakes(self._record["turns"], self._verdicts)
-                yield "verdicts", {"first": first, "verdicts": self._verdicts[first:], "mistakes": mistakes}
+        while sent <= self.moves:
+            generation = opponents.generation
+            async with opponents.analyst(self._final, Priority.BACKGROUND) as seat:
+                while sent <= self.moves and generation == opponents.generation:
+                    await self._analyse_batch(seat, opponents.web.review_visits, sent)
+                    first, sent = sent, len(self._verdicts)
+                    mistakes = largest_mistakes(self._record["turns"], self._verdicts)
+                    yield "verdicts", {"first": first, "verdicts": self._verdicts[first:], "mistakes": mistakes}
 
     async def look(self, number: int, opponents: Opponents) -> Json:
         """A longer search of one position. It leaves the graph alone, whose steps compare only at equal effort."""
@@ -60,6 +58,13 @@ class Review:
                 visits = _DEEPER * opponents.web.review_visits
                 self._deeper[number] = await _verdict(seat, self._position(number), visits, tries=1)
         return self._deeper[number]
+
+    async def _analyse_batch(self, seat: Seat, visits: int, sent: int) -> None:
+        """Does nothing if another follower has got ahead of the `sent` verdicts."""
+        async with self._analysing:
+            due = time.monotonic() + (_BATCH_SECONDS if sent == len(self._verdicts) else 0)
+            while len(self._verdicts) <= self.moves and time.monotonic() < due:
+                self._verdicts.append(await _verdict(seat, self._position(len(self._verdicts)), visits))
 
     def _position(self, number: int) -> Position:
         """After that many moves, and any stones that the record then sets up."""

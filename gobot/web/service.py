@@ -113,7 +113,7 @@ class PageService(Service[PageSettings]):
         app.router.add_get("/", self._page, name="page")
         app.router.add_post("/login", self._guard.log_in, name="login")
         app.router.add_get("/socket.io/", channel.connect)
-        app.router.add_static("/static", STATIC, name="static")
+        app.router.add_get(r"/static/{name:[a-z]{1,20}\.[a-z]{1,4}}", _static_file, name="static")
         return app
 
     async def _page(self, request: web.Request) -> web.Response:
@@ -134,6 +134,10 @@ class _Door(asyncio.Protocol):
         handler = self._server()
         transport.set_protocol(handler)
         handler.connection_made(transport)
+
+
+async def _static_file(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(STATIC / request.match_info["name"])
 
 
 def _access_token(settings: WebSettings) -> SecretStr | None:

@@ -34,13 +34,13 @@ def write_config(folder, **config):
     return path
 
 
-def shelve(folder, game_id, moves=(), changed=None, **terms):
+def shelve(folder, game_id, moves=(), changed=None, result="", **terms):
     """Leave a game for the daemon to find, in version 1 of the format."""
     usual = {"size": 9, "color": "black", "handicap": 0, "komi": 7.5, "rules": "chinese-ogs", "kind": "random"}
-    game = {"version": 1, "terms": usual | {"level": "9k"} | terms, "moves": list(moves), "dead": None, "result": ""}
+    game = {"version": 1, "terms": usual | {"level": "9k"} | terms, "moves": list(moves), "dead": None}
     path = folder / "state" / "web" / f"{game_id}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(game | {"started": 1.7e9, "changed": changed or time.time()}))
+    path.write_text(json.dumps(game | {"result": result, "started": 1.7e9, "changed": changed or time.time()}))
     return path
 
 

@@ -7,6 +7,10 @@ import pytest
 from playwright.sync_api import expect
 from sgfmill import sgf, sgf_moves
 
+from gobot.engine.position import Position
+from gobot.engine.values import Color
+from gobot.store.games import Store
+from gobot.store.records import Pairing
 from tests.connectors.kgs.stand_in import Kgs
 from tests.support.ogs_server import API_KEY, BOT_NAME
 from tests.web.browsers import PATIENCE_MS, Visitor, chromium
@@ -147,6 +151,11 @@ def test_a_whole_game_by_keyboard(daemon, visit):
     page.keyboard.press("Space")
     visitor.turn(1)
     assert visitor.points(".stone.black") == {at("D6")}
+    for _ in range(2):  # The second is the repeat of a key that is held down.
+        page.keyboard.down("r")
+    page.keyboard.up("r")
+    page.get_by_role("button", name="Resign").wait_for()
+    assert visitor.turn() == ("yours", 2)
     page.keyboard.type("rr")
     expect(page.locator(".status h1")).to_have_text("White wins by resignation")
 
@@ -180,6 +189,38 @@ def test_the_chosen_terms_are_played_on_a_phone(daemon, visit):
         page.wait_for_selector(ready)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate(paper) == "rgb(245, 241, 232)"
+
+
+def test_a_single_board_size_is_played_whatever_the_visitor_chose_before(tmp_path, visit):
+    with Daemon(tmp_path, agent=RANDOM, web={"board_sizes": 13}) as daemon:
+        visitor = visit(daemon)
+        page = visitor.open()
+        page.evaluate("""localStorage.setItem("gobot.terms", '{"size": "9"}')""")
+        page.reload()
+        expect(page.get_by_label("13\N{MULTIPLICATION SIGN}13")).to_be_checked()
+        visitor.click("K10", 13)
+        visitor.turn(1)
+        assert visitor.points(".stone.black") == {at("K10", 13)}
+        page.goto("about:blank")
+
+
+def test_every_opponent_is_listed_a_page_at_a_time(tmp_path, visit):
+    names = [f"player{number}" for number in range(101)]
+    with closing(Store(tmp_path / "state")) as store:
+        for name in names:
+            store.finish(Pairing("ogs", name, Color.BLACK, BOT_NAME, name), Position.empty(9), "B+R")
+        eventually(lambda: not store.backlog)
+    with Daemon(tmp_path, agent=RANDOM) as daemon:
+        page = visit(daemon).open("#review")
+        listing, listed = page.locator(".opponents"), []
+        for number in range(1, 7):
+            if listed:
+                listing.get_by_text("Next").click()
+            expect(listing).to_contain_text(f"Page {number}")
+            listed += listing.locator("bdi").all_inner_texts()
+        assert sorted(listed) == sorted(names)
+        expect(listing.get_by_text("Next")).to_be_disabled()
+        page.goto("about:blank")
 
 
 def test_a_game_on_ogs_is_watched_and_counted_in_the_metrics(daemon, ogs, visit):

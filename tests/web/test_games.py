@@ -1,5 +1,6 @@
 """Games on the page, through its API."""
 
+import asyncio
 import json
 import signal
 import time
@@ -7,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+import socketio
 
 from gobot.agents.q_models import QTable
 from tests.support.processes import faulty_engine
-from tests.web.daemons import RANDOM, Daemon, StandIn, at, eventually, moves, refusal, shelve
+from tests.web.daemons import RANDOM, Daemon, StandIn, at, eventually, moves, refusal, shelve, write_config
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +88,8 @@ def test_undo_takes_back_the_visitors_move_and_a_resignation_is_final(daemon):
 
     won = daemon.metric("gobot_results_total", server="web", outcome="won")
     assert daemon.act(game, "resign")["result"] == "B+R"
-    assert {daemon.post(f"/api/games/{game['id']}/{action}").status_code for action in ("undo", "resign")} == {409}
+    for action in ("undo", "resign", "retry"):
+        assert daemon.post(f"/api/games/{game['id']}/{action}").status_code == 409
     assert daemon.metric("gobot_results_total", server="web", outcome="won") == won + 1
     (latest, *_) = daemon.get("/api/records", params={"server": "web", "opponent": "Guest"}).json()["games"]
     assert (latest["outcome"], latest["result"]) == ("won", "B+R")
@@ -100,6 +103,7 @@ def test_saved_games_go_on_where_they_stopped(daemon):
     assert refusal(daemon.post("/api/games/passed/toggle", {"at": at("A1")}))[0] == 409
     stuck = daemon.settled("retired")
     assert (stuck["phase"], stuck["problem"]) == ("stuck", "The no-such-agent agent is no longer on offer.")
+    assert daemon.act(stuck, "retry")["revision"] > stuck["revision"]
 
 
 def test_a_file_that_cannot_be_read_is_named_and_kept(daemon):
@@ -107,6 +111,35 @@ def test_a_file_that_cannot_be_read_is_named_and_kept(daemon):
     assert "damaged.json: move 2, White E5, is illegal" in daemon.log
     assert daemon.get("/api/games/newer").status_code == 404
     assert (daemon.folder / "state/web/newer.json").exists()
+
+
+def test_a_result_that_a_kill_kept_from_the_records_is_recorded_once(tmp_path):
+    shelve(tmp_path, "finished", moves("E5 C3"), result="W+R")
+    with Daemon(tmp_path, agent=RANDOM) as daemon:
+        (game,) = daemon.get("/api/records").json()["games"]
+        assert (game["outcome"], game["result"]) == ("won", "W+R")
+        daemon.restart()
+        assert daemon.get("/api/records").json()["games"] == [game]
+
+
+def test_a_review_goes_on_when_a_reload_brings_an_agent_that_cannot_analyse(tmp_path):
+    async def review():
+        async with socketio.AsyncSimpleClient() as client:
+            await client.connect(daemon.url, transports=["websocket"])
+            await client.emit("follow", {"feed": "review", "id": upload.json()["id"]})
+            assert [(await client.receive(120))[0] for _ in range(2)] == ["record", "verdicts"]
+            write_config(tmp_path, agent=RANDOM)
+            daemon.process.send_signal(signal.SIGHUP)
+            eventually(lambda: "Reloaded" in daemon.log)
+            while (event := await client.receive(120))[0] == "verdicts":
+                if event[1]["first"] + len(event[1]["verdicts"]) == len(turns) + 1:
+                    break
+            return event[0]
+
+    turns = [f";{'BW'[index % 2]}[{'acegi'[index % 5]}{'acegi'[index // 5]}]" for index in range(20)]
+    with Daemon(tmp_path, web={"review_visits": 400}) as daemon:
+        upload = daemon.post("/api/reviews", data=f"(;SZ[9]{''.join(turns)})")
+        assert asyncio.run(review()) == "verdicts"
 
 
 def test_open_games_are_limited_and_one_that_makes_way_is_recorded(tmp_path):

@@ -8,11 +8,12 @@ import socket
 import aiohttp
 import pytest
 import socketio
+from aiohttp.test_utils import make_mocked_request
 
 from gobot.errors import GobotError
 from gobot.web.channel import MAX_SOCKETS
 from gobot.web.rates import RateLimit
-from gobot.web.refusals import Refusal
+from gobot.web.refusals import Refusal, read_body
 from gobot.web.service import MAX_CONNECTIONS
 from gobot.web.settings import WebSettings
 from tests.support.processes import one_line_error, run_gobot
@@ -181,6 +182,7 @@ def test_a_bad_request_is_refused_with_its_cause(local):
     for body, expected in [
         (b"{", (400, "The request is not JSON.")),
         (b"[" * 4000, (400, "The request is not JSON.")),
+        (rb'{"\ud800": 1}', (400, "The request is not valid Unicode.")),
         (b" " * 5000, (413, "The request is over the limit of 4 KiB.")),
         (b'{"komi": NaN}', (400, "Bad request: komi: Input should be a finite number.")),
     ]:
@@ -190,9 +192,24 @@ def test_a_bad_request_is_refused_with_its_cause(local):
         "/api/reviews/game-0/sgf",
         f"/api/reviews/game-{'9' * 30}/sgf",
         "/api/games/%00",
+        f"/static/{'a' * 300}.js",
     ):
         assert refusal(local.get(path))[0] in (400, 404)
     assert local.get("/api/records", params={"opponent": "' OR 1=1 --"}).json() == {"games": [], "more": False}
+
+
+def test_a_body_that_never_comes_gives_up_its_connection(monkeypatch):
+    class Silence:
+        async def readany(self):
+            await asyncio.Event().wait()
+
+    async def read():
+        await read_body(make_mocked_request("POST", "/login", payload=Silence()), 4096, "the request")
+
+    monkeypatch.setattr("gobot.web.refusals.BODY_SECONDS", 0.01)
+    with pytest.raises(Refusal, match="did not arrive within the limit") as refused:
+        asyncio.run(read())
+    assert refused.value.status == 408
 
 
 def test_a_rate_limit_says_when_to_come_back(monkeypatch):
@@ -213,12 +230,13 @@ def test_the_socket_serves_a_standard_client_and_refuses_bad_messages(local):
         async with socketio.AsyncSimpleClient() as client:
             await client.connect(local.url, transports=["websocket"])
             answers = []
-            for request in ("watch", {"feed": "game", "id": "x"}, {"feed": "watch", "serial": 3}):
+            for request in ("watch", {"\ud800": 1}, {"feed": "game", "id": "x"}, {"feed": "watch", "serial": 3}):
                 await client.emit("follow", request)
                 answers.append(await client.receive(60))
             return answers
 
-    malformed, gone, first = asyncio.run(ask())
+    malformed, garbled, gone, first = asyncio.run(ask())
+    assert garbled == ["refused", "The request is not valid Unicode.", 0]
     assert (malformed[0], gone[0], first) == ("refused", "gone", ["order", {"ids": [], "page": 0, "more": False}, 3])
 
 

@@ -44,6 +44,19 @@ function gameTable(games) {
   );
 }
 
+function tallyTable(tallies, onPick) {
+  if (!tallies.length) return nothing("No results yet.");
+  return table(
+    ["Opponent", "Bot won", "Lost", ""],
+    tallies.map(({ server, opponent, won, lost }) => [
+      html("button", { class: "link", onclick: () => onPick({ server, opponent }) }, named({ server, opponent })),
+      won,
+      lost,
+      won + lost > 0 && bar("record", won / (won + lost), "Share won"),
+    ]),
+  );
+}
+
 export function showArchive({ signal }) {
   const [games, opponents] = [html("div", { class: "games" }), html("div", { class: "opponents" })];
 
@@ -64,27 +77,17 @@ export function showArchive({ signal }) {
       );
     });
 
-  attempt(async () => {
-    const { tallies } = await get("api/opponents");
-    fill(
-      opponents,
-      !tallies.length
-        ? nothing("No results yet.")
-        : table(
-            ["Opponent", "Bot won", "Lost", ""],
-            tallies.map(({ server, opponent, won, lost }) => [
-              html(
-                "button",
-                { class: "link", onclick: () => load({ server, opponent }, 0) },
-                named({ server, opponent }),
-              ),
-              won,
-              lost,
-              won + lost > 0 && bar("record", won / (won + lost), "Share won"),
-            ]),
-          ),
-    );
-  });
+  const loadOpponents = (page) =>
+    attempt(async () => {
+      const { tallies, more } = await get("api/opponents", { page });
+      fill(
+        opponents,
+        tallyTable(tallies, (filter) => load(filter, 0)),
+        pager(page, more, loadOpponents),
+      );
+    });
+
+  loadOpponents(0);
   load({}, 0);
   return html(
     "div",

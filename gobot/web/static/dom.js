@@ -116,7 +116,7 @@ export function shortcuts(actions, signal) {
       const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
       if (action) {
         event.preventDefault();
-        action();
+        action(event);
       }
     },
     { signal },

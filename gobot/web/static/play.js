@@ -191,12 +191,9 @@ export function showGame({ id, socket, signal }) {
   }
 
   const keyed = Object.values(buttons).filter((each) => each.hasAttribute("aria-keyshortcuts"));
-  shortcuts(
-    Object.fromEntries(
-      keyed.map((each) => [each.getAttribute("aria-keyshortcuts"), () => game && !each.hidden && each.click()]),
-    ),
-    signal,
-  );
+  // A key that is held down would confirm its own resignation, or undo the whole game.
+  const press = (each) => (event) => game && !each.hidden && !event.repeat && each.click();
+  shortcuts(Object.fromEntries(keyed.map((each) => [each.getAttribute("aria-keyshortcuts"), press(each)])), signal);
   if (justStarted?.id === id) receive(justStarted);
   justStarted = null;
   socket.follow(

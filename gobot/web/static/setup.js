@@ -18,7 +18,9 @@ function choices(legend, name, pairs) {
     html(
       "div",
       { class: "segments" },
-      pairs.map(([value, label]) => html("label", {}, html("input", { type: "radio", name, value }), label)),
+      pairs.map(([value, label], index) =>
+        html("label", {}, html("input", { type: "radio", name, value, checked: !index }), label),
+      ),
     ),
   );
 }
@@ -128,6 +130,7 @@ export function showSetup({ signal }) {
       recall("game") && html("a", { class: "wide centred", href: "#play" }, "Back to your last game"),
     );
     const last = { ...menu.defaults, ...recall("terms") };
+    if (!(last.size in menu.handicaps)) last.size = menu.defaults.size;
     for (const [name, usual] of Object.entries(menu.defaults)) {
       fields[name].value = last[name];
       if (!fields[name].value) fields[name].value = usual;
