@@ -33,7 +33,8 @@ class Ending:
     @property
     def is_settled(self) -> bool:
         """Whether every border is closed, and a count would give each point to the side that will own it."""
-        return not self._disputed.any()
+        # A neutral point with no stone beside it is open ground, however unsure the network is about it.
+        return not self._disputed.any() and bool(_beside(~self._neutral).all())
 
     @property
     def has_dead_enemies(self) -> bool:

@@ -16,6 +16,9 @@ from gobot.engine.values import PASS, RESIGN, Color, Move, Point
 
 _NEARLY_OVER_POINTS_PER_LINE = 0.3
 """Of doubt about the score. Until then the board is not judged unless somebody wants to pass."""
+_VISITS_FOR_JUDGING = 80
+"""About what a verdict and the vetting of a few moves cost."""
+_FEWEST_VISITS_TIMED = 8
 _HOPELESS_TURNS, _TURNS_REMEMBERED = 3, 100
 _EARLIEST_RESIGNATION, _EARLIEST_AS_WHITE_IN_HANDICAP = 0.25, 0.65
 """In moves played for each point of the board."""
@@ -50,15 +53,27 @@ class Wrapper(Player):
 class Passing(Wrapper):
     """Passes when counting now is fair, and not while a border is open or a dead stone would count as alive."""
 
+    def __init__(self, inner: Player) -> None:
+        super().__init__(inner)
+        self._judging_seconds = 0.0
+
     def choose(self, position: Position, budget: Budget) -> Choice:
         if budget.focus.restrictions:
             return self._inner.choose(position, budget)
         if position.passes:
             self._inner.dead_stones(position)  # A network's verdict is kept, and this way the budget pays for it.
-        choice = self._inner.choose(position, budget)
+        choice = self._search(position, budget)
         if choice.analysis is None or choice.move is RESIGN or not _may_end(position, choice.move, choice.analysis):
             return choice
         return replace(choice, move=self._finish(position, choice.move, choice.analysis))
+
+    def _search(self, position: Position, budget: Budget) -> Choice:
+        """Judging follows the search, and with a large network takes longer than the clock's margin."""
+        spare = max(budget.seconds / 2, budget.clock.until_period_ends - self._judging_seconds)
+        choice = self._inner.choose(position, replace(budget, seconds=min(budget.seconds, spare)))
+        if choice.analysis and (visits := choice.analysis.new_visits or 0) >= _FEWEST_VISITS_TIMED:
+            self._judging_seconds = _VISITS_FOR_JUDGING * budget.elapsed / visits
+        return choice
 
     def _finish(self, position: Position, move: Move, analysis: Analysis) -> Move:
         ending = Ending(position, self._inner, analysis)

@@ -52,13 +52,14 @@ def count(position: Position, dead: Collection[Point] = ()) -> Count:
     rules = position.rules
     seki: set[Point] = set()
     points = 0.0
+    false_eyes = _false_eyes(living, owners) if rules.scoring is Scoring.TERRITORY else set()
     for group, in_seki in _groups(living, owners):
         territory = [point for point in group if not stones[point.row, point.col]]
         sign = int(owners[group[0].row, group[0].col])
         if in_seki:
             seki.update(set(group).difference(territory))
         if not (in_seki and rules.tax is not Tax.NONE):
-            points += sign * len(territory)
+            points += sign * len(set(territory) - false_eyes)
         if rules.tax is Tax.ALL and not in_seki and territory:
             points -= sign * _GROUP_TAX
     if rules.scoring is Scoring.AREA:
@@ -78,6 +79,25 @@ def _owners(board: Board) -> Array:
     by_color = survey["owner"][board["cells"][: board["area"]]].reshape(board["height"], board["width"])
     owners: Array = np.array([0, 1, -1], np.int8)[by_color]
     return owners
+
+
+def _false_eyes(living: Position, owners: Array) -> set[Point]:
+    """The points that their owner would have to fill to connect, even if given every neutral point."""
+    found: set[Point] = set()
+    neutral = set(points_where(owners == 0))
+    for color in Color:
+        stones = set(living.stones(color))
+        territory = set(points_where(owners == color.sign)) - stones
+        while True:
+            connections = set()
+            for chain in map(stones.intersection, _connected(stones | neutral)):
+                liberties = territory.intersection(near for point in chain for near in _beside(point))
+                if len(liberties) == 1 and stones.intersection(_beside(*liberties)) - chain:
+                    connections |= liberties
+            if not connections:
+                break
+            found, stones, territory = found | connections, stones | connections, territory - connections
+    return found
 
 
 def _groups(living: Position, owners: Array) -> Iterator[tuple[list[Point], bool]]:

@@ -49,3 +49,16 @@ def test_the_first_pass_takes_the_button_and_does_not_end_the_game():
 
 def test_a_draw():
     assert str(count(drawn("X . O\nX . O"))) == "0"
+
+
+def test_a_false_eye_is_no_territory():
+    picture = """
+    . . X . X O . .
+    . . X X O O . .
+    . . X O O . . .
+    X X X O . . . .
+    """
+    assert count(drawn(picture, "japanese")).lead.black == 6 - 11
+    assert count(drawn(picture, "chinese")).lead.black == (8 + 7) - (6 + 11)
+    # With E3 open, Black can connect there and keep the point.
+    assert count(drawn(picture.replace("X X O O", "X X . O"), "japanese")).lead.black == 7 - 11

@@ -1,15 +1,20 @@
 """Passing, cleaning up, the verdict and resigning, as a controller sees them."""
 
+import time
+from dataclasses import replace
+
 import pytest
 
 from benchmarks.endings import counted_games, misjudged, scored
 from gobot.agents.network_player import NetworkPlayer
 from gobot.agents.settings import AgentSettings
 from gobot.agents.wrappers import with_manners
-from gobot.engine.agent import Agent, Analysis, Candidate, Choice, Estimate, Lead, Opponent, Winrate
+from gobot.engine.agent import Agent, Analysis, Budget, Candidate, Choice, Estimate, Lead, Opponent, Winrate
+from gobot.engine.clock import TimeControl
+from gobot.engine.position import Position
 from gobot.engine.values import PASS, Color, Point
 from gobot.gtp.syntax import parse_move
-from tests.gtp.dialogue import Gtp, agent
+from tests.gtp.dialogue import Gtp, Scripted, agent
 from tests.support.boards import drawn, marked, random_game
 from tests.support.peers import katago_net, reference_data
 
@@ -102,6 +107,27 @@ def test_captures_every_dead_stone_and_then_passes(rules, command, searching):
         moves += 1
     assert moves <= 8
     assert set(gtp.session.position.stones(Color.WHITE)) == set(marked(FINISHED, "O"))
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [[], ["play b Q16", "play w D4"], ["fixed_handicap 4", "play w K10"], ["boardsize 9", "play b E5", "play w E7"]],
+)
+def test_does_not_pass_back_on_an_open_board_though_the_komi_would_win(opening):
+    assert Gtp(agent("cnn-mcts"), visits=30)(*opening, "play b pass", "genmove w") != "pass"
+
+
+@pytest.mark.parametrize(("visits_per_second", "seconds"), [(1000, 8.5), (20, 5.5), (1, 4.25)])
+def test_a_slow_network_is_left_time_to_judge_the_board(visits_per_second, seconds):
+    class Slow(Scripted):
+        def choose(self, position, budget):
+            estimate = Estimate(100, Winrate(0.5), Lead(0))
+            return replace(super().choose(position, budget), analysis=Analysis(estimate, (), 100 * visits_per_second))
+
+    player, clock = with_manners(slow := Slow(Point(0, 0)), AgentSettings()), TimeControl.simple(9.5).start()
+    player.choose(Position.empty(), Budget(started=time.monotonic() - 100))
+    player.choose(Position.empty(), Budget(8.5, clock=clock))
+    assert slow.budgets[1].seconds == pytest.approx(seconds, rel=0.05)
 
 
 def turns_before_resigning(playing, color, handicap=(), replays=False):
