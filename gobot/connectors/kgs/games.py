@@ -16,12 +16,14 @@ from gobot.engine.clock import Clock
 from gobot.engine.playouts import playout_ownership
 from gobot.engine.position import Position
 from gobot.engine.scoring import count, dead_stones
+from gobot.engine.sgf import parse_sgf
 from gobot.engine.values import RESIGN, Color, InvalidSetup, Point
 from gobot.errors import GobotError
 from gobot.scheduler.seats import Seat
 from gobot.services.acquaintance import level_in_force, recognise
 from gobot.services.activity import LiveGame
 from gobot.services.service import Host
+from gobot.store.games import Store
 from gobot.store.records import Pairing
 
 SERVER = "kgs"
@@ -30,7 +32,7 @@ _SECONDS_FOR_RESULT = 0.3
 """The result comes by another pipe than `kgs-game_over`, and may be a moment behind."""
 _SECONDS_TO_LEAVE_GAME = 3.0
 _SECONDS_FOR_HABITS = 0.3
-_ADJOURNED_KEPT = 100
+_ADJOURNED_KEPT, _RECORDS_SEARCHED = 100, 1000
 
 
 class _Game:
@@ -59,6 +61,15 @@ class Games:
     @property
     def playing(self) -> bool:
         return self._game is not None
+
+    async def recall(self) -> None:
+        """Take up what an earlier run of the daemon left."""
+        store = self._activity.store
+        with contextlib.suppress(GobotError):
+            # The moves of a game that a crash cut short were never stored. If it is resumed, it is recorded whole.
+            for game in await asyncio.to_thread(store.unfinished, SERVER):
+                store.discard(SERVER, game.pairing.game_id)
+            self._adjourned.extendleft(await asyncio.to_thread(_adjourned_in, store))
 
     def hear(self, line: str) -> None:
         if started := notices.game_started(line):
@@ -196,13 +207,19 @@ class Games:
     def _resumed(self, position: Position, color: Color, opponent: str) -> Pairing | None:
         for entry in self._adjourned:
             pairing, left = entry
-            # The bot's last move may never have reached the server.
-            sure = left.undo() if left.move_count > 2 else left
-            if (
-                pairing.bot_color is color
-                and opponent in ("", pairing.opponent)
-                and position.turns_since(sure) is not None
-            ):
+            if pairing.bot_color is color and opponent in ("", pairing.opponent) and _continues(position, left):
                 self._adjourned.remove(entry)
                 return pairing
         return None
+
+
+def _adjourned_in(store: Store) -> list[tuple[Pairing, Position]]:
+    games = [game for game in store.games(SERVER, limit=_RECORDS_SEARCHED) if game.result == UNKNOWN and game.moves]
+    return [(game.pairing, parse_sgf(store.sgf(game.number)).position) for game in games[:_ADJOURNED_KEPT]]
+
+
+def _continues(position: Position, left: Position) -> bool:
+    # The bot's last move may never have reached the server.
+    sure = left.turns[:-1] if left.move_count > 2 else left.turns
+    now, then = ((each.width, each.komi, set(each.setup.black)) for each in (position, left))
+    return now == then and position.turns[: len(sure)] == sure

@@ -70,10 +70,7 @@ class KgsService(Service[KgsSettings]):
         return f"Logged in to KGS as {settings.name}."
 
     async def run(self) -> None:
-        # The moves of a game that a crash cut short were never stored. If it is resumed, it is recorded whole.
-        with contextlib.suppress(GobotError):
-            for game in await asyncio.to_thread(self._host.store.unfinished, SERVER):
-                self._host.store.discard(SERVER, game.pairing.game_id)
+        await self._games.recall()
         wait = _FIRST_WAIT_SECONDS
         while True:
             while not self._accepting:

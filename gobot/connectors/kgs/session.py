@@ -34,7 +34,7 @@ class BridgeSession(Session):
         """The last game, which may only be adjourned, safe from the sizes and clocks that challengers try."""
 
     def before(self, command: Command) -> None:
-        if command.name in _PLAYING and self._set_aside:
+        if command.name in (*_PLAYING, "time_left") and self._set_aside:
             self.position, self.time = self._set_aside
         if command.name in _STARTING + _PLAYING:
             self._set_aside = None

@@ -126,6 +126,32 @@ def test_a_dead_bridge_is_restarted_ever_more_slowly_and_its_game_resumed(daemon
     assert re.findall(r"again in (\d+) s", daemon.log) == ["1", "2"]
 
 
+def test_a_game_resumed_after_a_restart_keeps_its_record(daemon):
+    def handicap_game(moves):
+        bridge = daemon.start()
+        bridge.start_game("white", "alice")
+        bridge.ask("set_free_handicap G7 C3")
+        for move in moves:
+            bridge.play(*move)
+        bridge.ask("genmove w")
+        return bridge
+
+    moves = [("w", "A1"), ("b", "E5"), ("w", "A2"), ("b", "E6")]
+    handicap_game(moves[:2]).end_game()
+    assert daemon.stop() == [("alice", "?", 3)]
+    handicap_game(moves).end_game("B+Res.")
+    assert daemon.stop() == [("alice", "B+R", 5)]
+
+
+def test_time_left_counts_in_a_game_that_goes_on_after_an_adjournment(daemon):
+    daemon.configure("{kind: mcts, threads: 1, seconds: 1000}")
+    bridge = daemon.start()
+    bridge.start_game(clock="absolute 100000")
+    bridge.end_game()
+    bridge.ask("time_left b 1 0")
+    assert bridge.genmove("b") != "resign"  # On the old clock it would think for longer than the stand-in waits.
+
+
 def test_a_dispute_is_played_out_and_a_stop_waits_for_the_end(daemon):
     daemon.configure("{visits: 30, threads: 1, device: cpu, level: adaptive}")
     bridge = daemon.start()
