@@ -138,9 +138,8 @@ class Position:
             return 0
         whites = np.flatnonzero(self.packed_turns >> COLOR_SHIFT == Color.WHITE)[:2].tolist()
         if len(whites) == 2 and whites[1] == whites[0] + 1:  # A position is being set up, one colour at a time.
-            opening = self.packed_turns[:0]
-        else:
-            opening = self.packed_turns[: whites[0] if whites else None]
+            return 0
+        opening = self.packed_turns[: whites[0] if whites else None]
         stones = len(self.setup.black) + int(np.count_nonzero(opening & CELL_MASK != NOWHERE))
         return stones if stones > 1 else 0
 

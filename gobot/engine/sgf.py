@@ -1,6 +1,5 @@
 """Game records: the main line of an SGF file as a position, and back."""
 
-import codecs
 import itertools
 import math
 import re
@@ -10,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import chardet
 import pysgf
 
 from gobot.engine.handicap import fixed_handicap
@@ -31,6 +31,7 @@ _HIDDEN_BRACKET = "\ufdd0"
 """Stands for `[` inside a value, where pysgf would take `\\] [` for the start of another."""
 _UNWRITABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff]")
 _CHARSET = re.compile(rb"CA\[([\w-]{1,30})\]")
+_USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949")
 _ASCII_SAMPLE = rb"(;KM[-6.5]RE[B+R]C[\\\\])"
 _SETUP_COLORS = {"AE": None, "AB": Color.BLACK, "AW": Color.WHITE}
 _GAME_START = re.compile(r"\(\s*;")
@@ -61,6 +62,8 @@ class _MainLine(pysgf.GoGame):  # type: ignore[misc]
     SGF_PAT = re.compile(r"\(\s*+(?:;|[A-Za-z]++\s*+\[).*", re.DOTALL)
 
     def __init__(self, contents: str) -> None:
+        if not self.SGF_PAT.match(contents):
+            raise BadRecord("it is not SGF")
         nodes = _main_line(contents)
         runs = (";".join(nodes[start : start + _NODES_AT_ONCE]) for start in range(0, len(nodes), _NODES_AT_ONCE))
         self.root, *later = (pysgf.GoGame(f"({run})").root for run in runs)
@@ -75,7 +78,7 @@ def _main_line(contents: str) -> list[str]:
     nodes: list[str] = []
     pieces: list[str] = []
     depth = values = values_before = 0
-    for match in _PIECE.finditer(contents, max(0, contents.find("("))):
+    for match in _PIECE.finditer(contents):
         piece = match[0]
         if piece[0] == "[":
             pieces.append("[" + piece[1:].replace("[", _HIDDEN_BRACKET))
@@ -85,7 +88,7 @@ def _main_line(contents: str) -> list[str]:
         elif piece in ";)":
             nodes.append("".join(pieces))
             pieces, values_before = [], values
-            if piece == ")" and depth:
+            if piece == ")":
                 return [node for node in nodes if node.strip()] or [""]
         else:  # pysgf reads Black as B, as old files mean it, and so would read b as nothing.
             pieces.append(piece.upper() if piece.islower() else piece)
@@ -95,7 +98,7 @@ def _main_line(contents: str) -> list[str]:
             raise BadRecord(f"its main line is over the limit of {MAX_VALUES:,} values")
         if values - values_before > MAX_NODE_VALUES:
             raise BadRecord(f"a node is over the limit of {MAX_NODE_VALUES:,} values")
-    raise BadRecord("it is not SGF, or is cut short")
+    raise BadRecord("it is cut short")
 
 
 def split_collection(text: str) -> list[str]:
@@ -116,7 +119,7 @@ def read_sgf(
         if not path.is_file():
             raise BadRecord("there is no such file")
         _check_length(path.stat().st_size)
-        encoding = _declared_encoding(path.read_bytes())
+        encoding = _encoding_of(path.read_bytes())
         return _record(lambda: _MainLine.from_file(str(path), encoding), before_move, rules, komi)
     except OSError as error:
         raise BadRecord(str(error.strerror)) from None
@@ -181,15 +184,13 @@ def point_at(letters: str) -> Point:
     return Point(col, row)
 
 
-def _declared_encoding(content: bytes) -> str:
-    """pysgf would guess one, and in a wrong guess an accented letter can swallow a `]`, and the moves after it."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
+def _encoding_of(content: bytes) -> str:
+    """pysgf would take Latin-1 for GBK, in which an accented letter can swallow a `]`, and the moves after it."""
     if declared := _CHARSET.search(content):
         with suppress(LookupError, ValueError):  # The declaration was legible as ASCII, so its codec must keep ASCII.
             if _ASCII_SAMPLE.decode(declared[1].decode(), "ignore") == _ASCII_SAMPLE.decode():
                 return declared[1].decode()
-    return "utf-8"
+    return chardet.detect(content, max_bytes=MAX_SGF_BYTES, include_encodings=_USUAL_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _check_length(length: int) -> None:

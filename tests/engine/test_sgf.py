@@ -64,7 +64,17 @@ def test_an_encoding_never_costs_a_move(tmp_path, encoding, declaration):
     (path := tmp_path / "game.sgf").write_bytes(text.encode(encoding))
     record = read_sgf(path)
     assert (record.position.komi, record.position.move_count) == (5.5, 3)
-    assert record.info["PW"] == ("Herv" if (encoding, declaration) == ("latin-1", "") else "Hervé")
+    assert record.info["PW"] == "Hervé"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("gbk", "聂卫平"), ("cp932", "本因坊秀策 十段 ソ"), ("cp949", "이세돌"), ("cp1251", "Иван Петров")],
+)
+def test_a_name_is_read_with_no_declared_charset(tmp_path, encoding, name):
+    (path := tmp_path / "game.sgf").write_bytes(f"(;SZ[9]PB[{name}]KM[5.5]PW[{name}];B[aa];W[bb])".encode(encoding))
+    record = read_sgf(path)
+    assert (record.info["PB"], record.position.komi, record.move_count) == (name, 5.5, 2)
 
 
 def test_handicap_without_stones_is_placed():
@@ -75,6 +85,8 @@ def test_handicap_without_stones_is_placed():
     ("text", "cause"),
     [
         ("hello", "not SGF"),
+        ("print()", "not SGF"),
+        ("(see; below)", "not SGF"),
         ("(;SZ[30])", "30x30"),
         ("(;GM[3])", "other than Go"),
         ("(;KM[lots])", "komi"),

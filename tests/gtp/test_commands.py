@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gobot.engine.rules import PRESETS
+from gobot.engine.scoring import count
 from gobot.engine.values import RESIGN, Point
 from gobot.gtp.engine import COMMANDS
 from gobot.gtp.rules_json import format_rules, parse_rules
@@ -140,6 +141,15 @@ def test_one_rule_changes_and_kgs_rules_outlive_the_board():
     }
     for word, name in (("chinese", "chinese-kgs"), ("new_zealand", "new-zealand"), ("aga", "aga")):
         assert gtp(f"kgs-rules {word}", "boardsize 9", "clear_board", "kata-get-rules") == format_rules(PRESETS[name])
+
+
+def test_a_position_set_up_as_sabaki_does_gives_white_no_handicap_points():
+    gtp = Gtp()
+    gtp("komi 0", "boardsize 9", "set_free_handicap " + " ".join(f"E{row}" for row in range(1, 10)))
+    gtp(*(f"play w F{row}" for row in range(1, 10)))
+    assert (gtp.session.position.handicap, str(count(gtp.session.position))) == (0, "B+9")
+    gtp("gg-undo 8")
+    assert gtp.session.position.handicap == 9
 
 
 def test_set_position_has_no_history_captures_or_handicap():
