@@ -18,5 +18,5 @@ class Expecting(Wrapper):
         return self._inner.choose(position, budget)
 
     def analyze(self, position: Position, budget: Budget, interval: float) -> Iterator[Analysis]:
-        focus = replace(budget.focus, forecast=self._habits.forecast)
+        focus = replace(budget.focus, forecast=self._habits.forecast) if budget.pondering else budget.focus
         return self._inner.analyze(position, replace(budget, focus=focus), interval)

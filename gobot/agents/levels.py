@@ -1,13 +1,14 @@
 """Plays down to a rank, in the way that people are weak: by overlooking moves, most of all far from the last one."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from gobot.agents.instinct import instinct
 from gobot.agents.wrappers import Wrapper
-from gobot.engine.agent import Budget, Choice, Player
+from gobot.engine.agent import Analysis, Budget, Choice, Player
 from gobot.engine.evaluator import Evaluator
 from gobot.engine.jit import Array
 from gobot.engine.planes import SYMMETRIES
@@ -38,7 +39,12 @@ class AtLevel(Wrapper):
             return self._inner.choose(position, replace(budget, visits=min(visits, budget.visits or visits)))
         rng = np.random.default_rng(0) if budget.repeatable else self._rng
         symmetry = int(rng.integers(SYMMETRIES))
-        return instinct(self._evaluator, position, symmetry, lambda logs: self._appeal(position, logs, rng))
+        return instinct(
+            self._evaluator, position, budget.focus, symmetry, lambda logs: self._appeal(position, logs, rng)
+        )
+
+    def analyze(self, position: Position, budget: Budget, interval: float) -> Iterator[Analysis]:
+        return iter(()) if budget.pondering else self._inner.analyze(position, budget, interval)
 
     def _appeal(self, position: Position, logs: Array, rng: np.random.Generator) -> Array:
         if logs.argmax() == len(logs) - 1:

@@ -28,8 +28,8 @@ class _PolicyPlayer(NetworkPlayer):
             return logs if budget.repeatable else logs + self._temperature * self._rng.gumbel(size=len(logs))
 
         symmetry = 0 if budget.repeatable else int(self._rng.integers(SYMMETRIES))
-        return instinct(self._evaluator, position, symmetry, appeal)
+        return instinct(self._evaluator, position, budget.focus, symmetry, appeal)
 
     def analyze(self, position: Position, budget: Budget, interval: float) -> Iterator[Analysis]:
-        if analysis := self.choose(position, Budget(repeatable=True)).analysis:
+        if analysis := self.choose(position, Budget(repeatable=True, focus=budget.focus)).analysis:
             yield analysis

@@ -39,8 +39,9 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
         model = find_model(settings.model)
         if read_model and not _holds_q_values(settings):
             read_network(model)
-    if settings.level != FULL and settings.kind in _BUILT_IN and settings.kind not in NETWORK_KINDS:
-        raise GobotError(f"the {settings.kind} agent has no levels; {' and '.join(NETWORK_KINDS)} do")
+    kind = _kind_played(settings)
+    if settings.level != FULL and kind in _BUILT_IN and kind not in NETWORK_KINDS:
+        raise GobotError(f"the {kind} agent has no levels; {' and '.join(NETWORK_KINDS)} do")
     if settings.kind == "qlearning" and not _holds_q_values(settings):
         raise GobotError("the qlearning agent needs a model from `gobot train qtable` or `gobot train dqn`")
     if settings.kind == "gtp" and not settings.command:
@@ -50,7 +51,7 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
 def make_agent(settings: AgentSettings) -> Agent:
     """Loads and compiles, so that only `prepare` stands between the agent and a game of a given size."""
     check_agent(settings)
-    agent = _factory("qlearning" if _holds_q_values(settings) else settings.kind)(settings)
+    agent = _factory(_kind_played(settings))(settings)
     from gobot.engine.warm_up import compile_rules
 
     compile_rules()
@@ -65,6 +66,10 @@ def prepare_sizes(agent: Agent, sides: Iterable[int]) -> list[int]:
             agent.prepare(side, side)
             playable.append(side)
     return playable
+
+
+def _kind_played(settings: AgentSettings) -> str:
+    return "qlearning" if _holds_q_values(settings) else settings.kind
 
 
 def _holds_q_values(settings: AgentSettings) -> bool:

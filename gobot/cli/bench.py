@@ -22,12 +22,14 @@ def bench(
     from gobot.nets.runtime import load_evaluator
     from gobot.nets.samples import TIMING, close_positions
     from gobot.nets.speed import measure
-    from gobot.nets.store import BUILTIN, find_model
+    from gobot.nets.store import BUILTIN, find_model, read_network
 
     agent = Config.from_command_line(config, flags).agent
-    evaluator = load_evaluator(find_model(agent.model), agent.device, agent.precision, agent.threads)
+    model = find_model(agent.model)
+    evaluator = load_evaluator(model, agent.device, agent.precision, agent.threads)
     player = load_evaluator(find_model(BUILTIN), agent.device, "float32", 1)
-    precisions = {side: evaluator.tune(side, side) for side in size or USUAL_SIDES}
+    only_side = read_network(model).architecture.only_side
+    precisions = {side: evaluator.tune(side, side) for side in size or ([only_side] if only_side else USUAL_SIDES)}
     print(f"{agent.model} with {evaluator.description}")
     print("board  precision   visits/s  evaluations/s  bare network/s  share of bare")
     for side, precision in precisions.items():

@@ -88,3 +88,5 @@ def _show_precisions(model: Path) -> None:
                 f"  {trial.precision:9}{1000 * trial.seconds:13.2f}{trial.same_move:11.0%}{errors.policy:11.4f}"
                 f"{errors.winrate:10.4f}{errors.score:7.2f}{errors.ownership:11.4f}{faults}"
             )
+        for precision, reason in verdict.failures.items():
+            print(f"  {precision:9}  cannot be used: {reason}")

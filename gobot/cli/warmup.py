@@ -8,14 +8,14 @@ def warmup(flags: AgentFlags, config: ConfigFile = None) -> None:
 
     from gobot.agents.registry import make_agent, prepare_sizes
     from gobot.config import Config
-    from gobot.engine.values import USUAL_SIDES
+    from gobot.engine.values import MAX_SIDE, MIN_SIDE, USUAL_SIDES
     from gobot.files import cache_dir
 
     with closing(make_agent(Config.from_command_line(config, flags).agent)) as agent:
-        for side in USUAL_SIDES:
-            if prepare_sizes(agent, [side]):
-                print(f"Preparing for {side}x{side}: ", end="", flush=True)
-                print(f"ready, in {agent.evaluator.tune(side, side)}." if agent.evaluator else "ready.", flush=True)
+        # Some models play only one size.
+        for side in prepare_sizes(agent, USUAL_SIDES) or prepare_sizes(agent, range(MIN_SIDE, MAX_SIDE + 1)):
+            precision = f", in {agent.evaluator.tune(side, side)}" if agent.evaluator else ""
+            print(f"Ready for {side}x{side}{precision}.", flush=True)
         if agent.evaluator:
             print(f"The network runs with {agent.evaluator.description}.")
     print(f"The cache is in {cache_dir()}.")

@@ -137,6 +137,8 @@ class Budget:
     usual_seconds: float | None = None
     """Where time saved is time kept: stop here unless the best move is in doubt, and sooner once it cannot change."""
     focus: Focus = NO_FOCUS
+    pondering: bool = False
+    """Nobody will read the analysis. It is only to prepare the next move."""
 
     @property
     def elapsed(self) -> float:

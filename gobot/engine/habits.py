@@ -12,7 +12,6 @@ from gobot.engine.values import PASS, Color, Move, Turn
 _KEPT_EACH_GAME = 0.95
 _OPENING_MOVES = 16
 _LOCAL_REACH = 3
-_GAMES_THE_POLICY_IS_WORTH = 1.0
 _MARKOV_SHARE, _MOVES_BEFORE_TRUSTED = 0.2, 20.0
 
 Opening = tuple[int, int, int]
@@ -49,7 +48,7 @@ class Habits:
             parts.append(np.where(local, 0, policy) / max(np.nansum(policy[~local]), 1e-9) * elsewhere)
             policy = policy + _MARKOV_SHARE * sum(parts) / (answers + elsewhere + _MOVES_BEFORE_TRUSTED)
         if now < _OPENING_MOVES:
-            policy = policy * _GAMES_THE_POLICY_IS_WORTH
+            policy = policy.copy()  # It counts as much as one recent game.
             for move, count in self._openings.get(_opening(position, now), {}).items():
                 if move is not PASS:
                     policy[move.row * position.width + move.col] += count / self._unit

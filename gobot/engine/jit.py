@@ -37,6 +37,10 @@ def _kernel_folder() -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()  # Numba would quietly cache elsewhere, under no key.
+        for cached in folder.glob("*/*.nb[ic]"):
+            # Numba does not sync, so a power cut leaves empty files, and it then fails on them.
+            if not cached.stat().st_size:
+                cached.unlink(missing_ok=True)
     except OSError as error:
         raise GobotError(
             f"cannot write to {folder} ({error.strerror}); set GOBOT_CACHE_DIR to a writable folder"

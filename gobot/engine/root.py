@@ -22,6 +22,11 @@ def banned_until(restrictions: Iterable[Restriction]) -> Array:
     return depths
 
 
+def move_cells(position: Position) -> Array:
+    """In the order of a policy."""
+    return np.append(position.board["cells"][: position.width * position.height], NOWHERE)
+
+
 def with_noise(policy: Array, share: float, rng: np.random.Generator) -> Array:
     legal, noise = ~np.isnan(policy), np.zeros_like(policy)
     noise[legal] = rng.dirichlet(np.full(legal.sum(), _NOISE_CONCENTRATION / legal.sum()))
@@ -47,7 +52,7 @@ def folded(policy: Array, position: Position) -> Array:
 def set_edges(root: Record, position: Position, policy: Array) -> None:
     """Give the root the likeliest moves of `policy`, which is NaN for the rest, keeping what is known of them."""
     own, tried = root["own"][0], root["tried"]
-    cells = np.append(position.board["cells"][: len(policy) - 1], NOWHERE)
+    cells = move_cells(position)
     old_edges = np.full(CELLS, -1)
     old_edges[own["moves"][:tried]] = np.arange(tried)
     known = old_edges[cells] >= 0

@@ -12,6 +12,8 @@ from gobot.engine.jit import Record, inlined, layout
 MAX_EDGES = 48
 """A node keeps its likeliest moves and the pass. PUCT would need millions of visits to reach the others."""
 MAX_DEPTH = 200
+MOST_VISITS = 2**31 - 1
+"""What an edge can count."""
 VALUE, VALUE_SQUARED, SCORE, SCORE_SQUARED, LEAD, NO_RESULT, UTILITY, UTILITY_SQUARED = range(8)
 OWN_STATS, STATS = 6, 8
 AWAITED, OPEN, FINAL = range(3)

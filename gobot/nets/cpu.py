@@ -14,8 +14,8 @@ from gobot.engine.threads import in_background
 from gobot.engine.values import USUAL_SIDES
 from gobot.errors import GobotError
 from gobot.nets.compiled import CompiledGraph
-from gobot.nets.export import exported_graph
-from gobot.nets.libraries import cpu_precisions, openvino_core
+from gobot.nets.export import exported_graph, only_side_of, read_graph
+from gobot.nets.libraries import cpu_precisions
 from gobot.nets.runtime import check_playable
 from gobot.nets.store import read_traits
 from gobot.nets.tuning import Tuning
@@ -52,13 +52,8 @@ class CpuEvaluator:
             raise GobotError(f"precision {precision} is not available here: choose auto, {', '.join(cpu_precisions())}")
         self.lanes, self.traits = threads, read_traits(model)
         self._precision = "float32" if cpu_precisions() == ["float32"] else precision
-        try:
-            self._graph = openvino_core().read_model(path := exported_graph(model))
-        except RuntimeError:  # Something has cleaned or damaged the cache.
-            path.unlink(missing_ok=True)
-            self._graph = openvino_core().read_model(exported_graph(model))
-        side = self._graph.input("planes").partial_shape[1]
-        self._only_side = side.get_length() if side.is_static else None
+        self._graph = read_graph(path := exported_graph(model)) or read_graph(exported_graph(model))
+        self._only_side = only_side_of(self._graph)
         self._tuning = Tuning(path)
         self._compiled: dict[Size, CompiledGraph] = {}
         self._unusual: deque[Size] = deque()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from loguru import logger
 
 from gobot.errors import GobotError
 from gobot.files import cache_dir, replacing, sha256_of
-from gobot.nets.libraries import configure_keras, import_openvino
+from gobot.nets.libraries import configure_keras, import_openvino, openvino_core
 from gobot.nets.store import read_network
 from gobot.nets.worker import run_worker, work
 
@@ -52,6 +53,24 @@ def save_graph(graph: Any, path: Path) -> None:
         import_openvino().save_model(graph, draft, compress_to_fp16=False)
         with replacing(path.with_suffix(".bin")) as weights:
             draft.with_suffix(".bin").replace(weights)
+        with replacing(path.with_suffix(".sha256")) as checksum:
+            checksum.write_text(sha256_of(path.with_suffix(".bin")))
+
+
+def read_graph(path: Path) -> Any:
+    """None, and no file left, if something has cleaned or damaged that part of the cache."""
+    if not path.exists():
+        return None
+    with suppress(FileNotFoundError, RuntimeError):
+        if sha256_of(path.with_suffix(".bin")).encode() == path.with_suffix(".sha256").read_bytes():
+            return openvino_core().read_model(path)
+    path.unlink(missing_ok=True)
+    return None
+
+
+def only_side_of(graph: Any) -> int | None:
+    side = graph.input("planes").partial_shape[1]
+    return side.get_length() if side.is_static else None
 
 
 def _export(model: str, path: str) -> None:

@@ -31,7 +31,12 @@ class Merger:
         order = _Order(inputs)
         with self._changed:
             self._waiting.append(order)
-            self._changed.wait_for(lambda: order.result is not None or self._is_next(order))
+            try:
+                self._changed.wait_for(lambda: order.result is not None or self._is_next(order))
+            except KeyboardInterrupt:
+                self._waiting = [each for each in self._waiting if each is not order]
+                self._changed.notify_all()
+                raise
             batch = self._take() if order.result is None else []
         if batch:
             self._serve(batch)

@@ -72,5 +72,5 @@ def read_arrays(path: Path) -> tuple[dict[str, Any], Weights]:
             return header, {name: np.asarray(arrays[name]) for name in arrays.files if name != _HEADER}
     except OSError as error:
         raise BadModel(path, error.strerror or str(error)) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, MemoryError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError, MemoryError):
         raise BadModel(path, "it is cut short, or was not written by gobot") from None

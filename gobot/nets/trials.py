@@ -11,9 +11,10 @@ from gobot.engine.evaluator import SCORE_LEAD, NetInput, NetOutput
 from gobot.engine.jit import Array
 from gobot.engine.threads import run_together, usable_cores
 from gobot.engine.values import USUAL_SIDES
+from gobot.errors import GobotError
 from gobot.files import replacing
 from gobot.nets.compiled import CompiledGraph
-from gobot.nets.export import save_graph
+from gobot.nets.export import only_side_of, save_graph
 from gobot.nets.libraries import cpu_precisions, openvino_core
 from gobot.nets.quantizing import quantized
 from gobot.nets.runtime import joined
@@ -25,30 +26,45 @@ from gobot.nets.worker import work, yield_to_games
 def _tune(path: str, *size: str) -> None:
     yield_to_games()
     tuning, graph = Tuning(Path(path)), openvino_core().read_model(path)
-    precisions = cpu_precisions()
     tuning.folder.mkdir(exist_ok=True)
     with FileLock(tuning.folder / "lock"):
-        if "int8" in precisions and tuning.int8_graph() is None:
-            side = graph.input("planes").partial_shape[1]
-            sides = [side.get_length()] if side.is_static else USUAL_SIDES
-            save_graph(quantized(graph, [samples(each, each, CALIBRATING).inputs for each in sides]), tuning.int8_path)
         if not size:
+            _calibrated(tuning, graph)
             return
         width, height = map(int, size)
-        if not tuning.verdict(width, height):
-            graphs = {each: tuning.int8_graph() if each == "int8" else graph for each in precisions}
+        verdict = tuning.verdict(width, height)
+        if verdict is None or (verdict.precision == "int8" and tuning.int8_graph() is None):
+            verdict = _judge(tuning, graph, samples(width, height, CHECKING))
             with replacing(tuning.verdict_path(width, height)) as draft:
-                draft.write_text(judge(graphs, samples(width, height, CHECKING)).model_dump_json())
+                draft.write_text(verdict.model_dump_json())
 
 
-def judge(graphs: dict[str, Any], positions: Samples) -> Verdict:
-    runs = {precision: _timed(graph, precision, positions.inputs) for precision, graph in graphs.items()}
-    exact = _Reading(runs["float32"][0], positions.legal)
-    return Verdict(
-        trials=[
-            _Reading(output, positions.legal).against(exact, name, seconds) for name, (output, seconds) in runs.items()
-        ]
-    )
+def _calibrated(tuning: Tuning, graph: Any) -> Any:
+    if made := tuning.int8_graph():
+        return made
+    sides = [only_side] if (only_side := only_side_of(graph)) else USUAL_SIDES
+    save_graph(quantized(graph, [samples(side, side, CALIBRATING).inputs for side in sides]), tuning.int8_path)
+    return tuning.int8_graph()
+
+
+def _judge(tuning: Tuning, graph: Any, positions: Samples) -> Verdict:
+    verdict, exact = Verdict(trials=[]), None
+    for precision in cpu_precisions():
+        try:
+            output, seconds = _timed(
+                _calibrated(tuning, graph) if precision == "int8" else graph, precision, positions.inputs
+            )
+        except (OSError, MemoryError, GobotError):
+            raise
+        except Exception as error:  # A library's limit, which another try would meet again.
+            if exact is None:
+                raise
+            verdict.failures[precision] = (str(error).strip().splitlines() or [repr(error)])[-1]
+            continue
+        reading = _Reading(output, positions.legal)
+        exact = exact or reading  # float32 comes first.
+        verdict.trials.append(reading.against(exact, precision, seconds))
+    return verdict
 
 
 def _timed(graph: Any, precision: str, inputs: NetInput) -> tuple[NetOutput, float]:

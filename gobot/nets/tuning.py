@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from gobot.nets.export import cache_key
-from gobot.nets.libraries import cpu_identity, openvino_core
+from gobot.nets.export import cache_key, read_graph
+from gobot.nets.libraries import cpu_identity
 from gobot.nets.worker import run_worker
 
 _SOURCES = ("quantizing", "samples", "trials", "tuning")
@@ -40,6 +40,8 @@ class Trial(BaseModel):
 
 class Verdict(BaseModel):
     trials: list[Trial]
+    failures: dict[str, str] = {}
+    """The precisions that this network could not be run in, and why."""
 
     @property
     def precision(self) -> str:
@@ -75,14 +77,10 @@ class Tuning:
 
     def int8_graph(self, wait: bool = False) -> Any:
         """None if the network is not calibrated, unless `wait` has that done now."""
-        try:
-            return openvino_core().read_model(self.int8_path)
-        except RuntimeError:
-            self.int8_path.unlink(missing_ok=True)
-        if not wait:
-            return None
+        if (graph := read_graph(self.int8_path)) or not wait:
+            return graph
         self.run()
-        return openvino_core().read_model(self.int8_path)
+        return read_graph(self.int8_path)
 
     def run(self, *size: int) -> None:
         """Calibrate the network for int8, and judge each precision on a board of this width and height, if given."""

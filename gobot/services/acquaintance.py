@@ -6,13 +6,14 @@ Both are worked out afresh from the stored games, so a restart loses nothing and
 import asyncio
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from loguru import logger
 
 from gobot.engine.agent import Opponent
 from gobot.engine.habits import Habits
-from gobot.engine.sgf import parse_sgf
+from gobot.engine.sgf import BadRecord, parse_sgf
 from gobot.errors import GobotError
 from gobot.scheduler.ranks import ADAPTIVE, FULL, FULL_RANK, LEVELS, level_number
 from gobot.store.games import Store
@@ -29,19 +30,21 @@ def level_in_force(setting: str | None, ranked: bool) -> str:
     return FULL if setting == ADAPTIVE and ranked else setting or ""
 
 
-async def recognise(store: Store, pairing: Pairing, wants_habits: bool) -> Opponent:
-    """The opponent in `pairing`, with its level. It never raises: without the records, they are a stranger."""
-    fixed = level_number(pairing.level) if pairing.level not in ("", ADAPTIVE) else None
-    stranger = Opponent(pairing.opponent, pairing.opponent_rank, fixed)
+def as_stranger(pairing: Pairing) -> Opponent:
+    """The opponent in `pairing`, with the level that they get where nothing is known of them."""
     if pairing.level == ADAPTIVE:
-        stranger = replace(stranger, level=even_level(pairing.opponent_rank, ()))
-    elif not wants_habits:
-        return stranger
-    try:
-        return await asyncio.to_thread(_from_records, store, pairing, stranger, wants_habits)
-    except GobotError as error:
-        logger.warning("The past games of {!a} cannot be read: {}", pairing.opponent, error)
-        return stranger
+        return Opponent(pairing.opponent, pairing.opponent_rank, even_level(pairing.opponent_rank, ()))
+    return Opponent(pairing.opponent, pairing.opponent_rank, level_number(pairing.level) if pairing.level else None)
+
+
+async def recognise(store: Store, pairing: Pairing, wants_habits: bool) -> Opponent:
+    """It never raises: without the records, they are a stranger."""
+    if pairing.level == ADAPTIVE or wants_habits:
+        try:
+            return await asyncio.to_thread(_from_records, store, pairing, wants_habits)
+        except GobotError as error:
+            logger.warning("The past games of {!a} cannot be read: {}", pairing.opponent, error)
+    return as_stranger(pairing)
 
 
 def even_level(first_rank: float | None, bot_won: Iterable[bool]) -> float:
@@ -55,16 +58,17 @@ def even_level(first_rank: float | None, bot_won: Iterable[bool]) -> float:
     return mean
 
 
-def _from_records(store: Store, pairing: Pairing, opponent: Opponent, wants_habits: bool) -> Opponent:
-    games = store.games(pairing.server, pairing.opponent, limit=None)[::-1]
-    if pairing.level == ADAPTIVE:
-        adapted = [game for game in games if game.pairing.level == ADAPTIVE]
-        outcomes = [game.pairing.outcome(game.result) for game in adapted]
-        first_rank = (adapted[0].pairing if adapted else pairing).opponent_rank
-        level = even_level(first_rank, [outcome == "won" for outcome in outcomes if outcome in ("won", "lost")])
-        opponent = replace(opponent, level=level)
+def _from_records(store: Store, pairing: Pairing, wants_habits: bool) -> Opponent:
+    opponent, by_name = as_stranger(pairing), store.games(pairing.server, pairing.opponent, limit=None)
+    games = [game for game in reversed(by_name) if game.pairing.opponent_id == pairing.opponent_id]
+    if adapted := [game for game in games if game.pairing.level == ADAPTIVE == pairing.level]:
+        # A game lost to the clock or to a disconnection says nothing of strength.
+        outcomes = [game.pairing.outcome(game.result) for game in adapted if not game.result.endswith(("+T", "+F"))]
+        wins = [outcome == "won" for outcome in outcomes if outcome in ("won", "lost")]
+        opponent = replace(opponent, level=even_level(adapted[0].pairing.opponent_rank, wins))
     if wants_habits and games:
-        recent = games[-_GAMES_FOR_HABITS:]
-        played = [(parse_sgf(store.sgf(game.number)).position, game.pairing.bot_color.opponent) for game in recent]
-        opponent = replace(opponent, habits=Habits(played))
+        opponent = replace(opponent, habits=(habits := Habits()))
+        for game in games[-_GAMES_FOR_HABITS:]:
+            with suppress(BadRecord):
+                habits.learn(parse_sgf(store.sgf(game.number)).position, game.pairing.bot_color.opponent)
     return opponent

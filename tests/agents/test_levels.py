@@ -7,7 +7,7 @@ from gobot.agents.handicap import Boldness
 from gobot.agents.patience import has_thought_enough
 from gobot.agents.registry import make_agent
 from gobot.agents.settings import AgentSettings
-from gobot.engine.agent import Analysis, Budget, Candidate, Estimate, Lead, Opponent, Winrate
+from gobot.engine.agent import Analysis, Budget, Candidate, Estimate, Focus, Lead, Opponent, Restriction, Winrate
 from gobot.engine.clock import TimeControl
 from gobot.engine.evaluator import evaluate
 from gobot.engine.habits import Habits
@@ -17,6 +17,7 @@ from gobot.engine.scoring import count
 from gobot.engine.values import PASS, Color, Point
 from gobot.scheduler.ranks import level_number
 from tests.support.boards import played
+from tests.support.peers import katago_net
 from tests.support.processes import one_line_error, run_gobot
 
 
@@ -55,6 +56,21 @@ def test_a_level_weakens_moves_and_not_analysis(agent):
         assert player.choose(played(position, "C4"), Budget(visits=60)).analysis.estimate.visits == visits
 
 
+def test_a_weak_level_does_not_ponder_and_keeps_to_the_moves_allowed(agent):
+    player, position = agent.new_player(Opponent()), Position.empty(9)
+    assert list(player.analyze(position, Budget(pondering=True), 9)) == []
+    only = Restriction(Color.BLACK, frozenset({Point(0, 0)}), 1, only=True)
+    assert player.choose(position, Budget(focus=Focus((only,)))).move == Point(0, 0)
+
+
+def test_pondering_as_white_against_handicap_stones_keeps_the_search():
+    player = make_agent(AgentSettings(model=str(katago_net("b6")), precision="float32")).new_player(Opponent())
+    position = Position.start(Setup(9, 9, komi=0.5, black=tuple(free_handicap(3, 9, 9)), first=Color.WHITE))
+    position = position.play(player.choose(position, Budget(visits=50)).move)
+    (pondered,) = player.analyze(position, Budget(visits=200, pondering=True), 99)
+    assert player.choose(position.play(pondered.candidates[0].move), Budget(visits=200)).analysis.new_visits < 190
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"), [(["--level", "30k"], "15k to 3d"), (["--level", "5K", "--agent", "mcts"], "has no levels")]
 )
@@ -65,7 +81,7 @@ def test_a_level_that_cannot_be_played_is_refused(flags, cause):
 def test_pondering_follows_an_opponents_habitual_opening(agent):
     habits = Habits([(played(Position.empty(9), "B2 E5"), Color.BLACK)] * 3)
     player = agent.new_player(Opponent(level=level_number("full"), habits=habits))
-    candidates = list(player.analyze(Position.empty(9), Budget(visits=8), 9))[-1].candidates
+    candidates = list(player.analyze(Position.empty(9), Budget(visits=8, pondering=True), 9))[-1].candidates
     assert max(candidates, key=lambda each: each.prior).move == Point(1, 7)
 
 

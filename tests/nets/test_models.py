@@ -103,6 +103,24 @@ def test_a_damaged_export_is_made_again(tmp_path, monkeypatch):
     graph.write_text("<net")
     (evaluation,) = evaluate(CpuEvaluator(find_model("builtin"), "float32", 1), [Position.empty(9)], [0])
     assert np.nansum(evaluation.policy[2:7, 2:7]) > 0.9
+    weights = graph.with_suffix(".bin").read_bytes()
+    (tmp_path / "zeroed").write_bytes(weights[:100_000] + bytes(65_536) + weights[165_536:])
+    (tmp_path / "zeroed").replace(graph.with_suffix(".bin"))
+    assert export.read_graph(graph) is None
+    assert not graph.exists()
+
+
+def test_any_flipped_bit_in_a_models_directory_is_harmless_or_refused(tmp_path):
+    write_arrays(path := tmp_path / "model.npz", {"format": 1}, {"first/kernel": np.ones(3)}, compress=True)
+    whole, refusals = path.read_bytes(), 0
+    for index in range(whole.index(b"PK\x01\x02"), len(whole)):
+        for bit in (1, 32, 64):
+            path.write_bytes(whole[:index] + bytes([whole[index] ^ bit]) + whole[index + 1 :])
+            try:
+                read_network(path)
+            except GobotError:
+                refusals += 1
+    assert refusals > 50
 
 
 def test_the_bundled_network_is_small_and_knows_what_komi_is():

@@ -1,5 +1,6 @@
 import asyncio
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -32,13 +33,15 @@ def pairing(number, server="ogs", player="ann", level="adaptive"):
 
 def test_each_player_on_each_server_is_remembered_across_a_restart(tmp_path):
     store, game = Store(tmp_path), played(Position.empty(9), "B2 E5")
-    for number, (level, result) in enumerate([("adaptive", "W+R"), ("adaptive", "Void"), ("full", "B+R")] * 2):
+    for number, (level, result) in enumerate(
+        [("adaptive", "W+R"), ("adaptive", "Void"), ("adaptive", "W+T"), ("full", "B+R")] * 2
+    ):
         store.finish(pairing(number, level=level), game, result)
     store.close()
     store = Store(tmp_path)
     ann, elsewhere, other, fixed = (
         asyncio.run(recognise(store, each, wants_habits=True))
-        for each in (pairing(9), pairing(9, "kgs"), pairing(9, player="bob"), pairing(9, level="3k"))
+        for each in (pairing(99), pairing(99, "kgs"), replace(pairing(99), opponent_id="2"), pairing(99, level="3k"))
     )
     store.close()
     assert ann.level == even_level(None, [True, True]) < elsewhere.level == other.level == even_level(None, [])
