@@ -141,7 +141,7 @@ class Session:
         """Think on the opponent's time, until a line arrives."""
         if self.pondered is None or self.input_waiting.is_set() or not self.pace.time.ponder:
             return
-        budget = Budget(_MOST_PONDERING_SECONDS, self.pace.visits, stop=self.input_waiting)
+        budget = Budget(_MOST_PONDERING_SECONDS, self.pace.visits, stop=self.input_waiting, pondering=True)
         try:
             for _ in self.player().analyze(self.pondered, budget, math.inf):
                 pass
