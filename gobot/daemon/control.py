@@ -15,8 +15,9 @@ from loguru import logger
 from gobot.errors import GobotError
 from gobot.redaction import redacted
 
+UNIX_ONLY = "the daemon needs Unix sockets and signals: on Windows, run it under WSL"
 if sys.platform == "win32":
-    raise GobotError("the daemon needs Unix sockets and signals: on Windows, run it under WSL")
+    raise GobotError(UNIX_ONLY)
 
 SOCKET_NAME = "control.sock"
 _LONGEST_ADDRESS = 100

@@ -78,11 +78,12 @@ class Daemon:
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self, parts: dict[str, Part]) -> None:
+        if sys.platform == "win32":
+            raise GobotError(control.UNIX_ONLY)
         loop = asyncio.get_running_loop()
         loop.add_signal_handler(signal.SIGTERM, self._on_stop_signal)
         loop.add_signal_handler(signal.SIGINT, self._on_stop_signal)
-        if sys.platform != "win32":
-            loop.add_signal_handler(signal.SIGHUP, lambda: self._spawn(self._reload_for_signal()))
+        loop.add_signal_handler(signal.SIGHUP, lambda: self._spawn(self._reload_for_signal()))
         handlers: control.Handlers = {
             "status": self._status,
             "accept": self._set_accepting,

@@ -219,8 +219,11 @@ class Seat:
     def rest(self) -> None:
         """The next move is far off, so free what memory can be freed."""
         self._scheduler._warm.pop(self, None)
-        if self._idle:
-            self._idle[2].rest()
+        try:
+            if self._idle:
+                self._idle[2].rest()
+        except Exception as error:
+            _log_failure("Freeing a search failed", error)
 
     def dismiss(self, agent: Agent) -> None:
         """Let go of the player, if it is one of `agent`'s."""

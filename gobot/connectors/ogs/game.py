@@ -35,6 +35,7 @@ SOON_SECONDS = 0.5
 """How long one event of a pair may lag the other, such as a move its clock."""
 _SHORTEST_ECHO_SECONDS, _LONGEST_ECHO_SECONDS = 0.1, 2.0
 _SHORTEST_SILENCE_SECONDS, _LONGEST_SILENCE_SECONDS, _LONGEST_SILENCE_BY_POST = 1.0, 60.0, 6 * 3600.0
+_RECOGNITION_SECONDS = 1.0
 _SENDS_OF_ONE_MOVE, _SENDS_OF_ALL_MOVES = 3, 12
 
 
@@ -221,9 +222,8 @@ class Game:
     async def _move(self, snapshot: Snapshot, color: Color) -> None:
         session, position, began = self._session, snapshot.position, time.monotonic()
         if self._recognition and not self._recognition.done():
-            await asyncio.wait(
-                [self._recognition], timeout=min(1, self._clock_on_arrival(color).until_period_ends / 10)
-            )
+            patience = min(_RECOGNITION_SECONDS, self._clock_on_arrival(color).until_period_ends / 10)
+            await asyncio.wait([self._recognition], timeout=patience)
         seat, clock = self._seat_for(snapshot), self._clock_on_arrival(color)
         choice = await seat.choose(self._counting.as_played(position), clock)
         if snapshot.speed == "correspondence":
