@@ -31,6 +31,7 @@ from gobot.engine.threads import in_background
 from gobot.errors import GobotError
 from gobot.files import sole_use
 from gobot.logs import also_log_to
+from gobot.scheduler.ranks import ADAPTIVE
 from gobot.scheduler.seats import Scheduler
 from gobot.services.activity import Activity
 from gobot.services.service import Host
@@ -126,6 +127,8 @@ class Daemon:
         self._config, self._agent_name = config, describe_agent(config, agent)
         scheduler.switch(agent, config.pace, config.agent.level)
         if agent is not before:
+            if config.kgs and config.agent.level == ADAPTIVE:
+                logger.info("KGS does not say which games are rated, so `level: adaptive` is full strength there.")
             logger.info("The agent is ready: {}.", self._agent_name)
             self._spawn(scheduler.retire(before))
 

@@ -45,7 +45,7 @@ class Pondering:
 
     def resume(self) -> None:
         if self._wishes and not self._run and self._is_idle():
-            (game, job), budget = self._wishes.popitem(), Budget(_MOST_SECONDS)
+            (game, job), budget = self._wishes.popitem(), Budget(_MOST_SECONDS, pondering=True)
             self._run = _Run(game, budget, asyncio.create_task(job(budget)))
             self._run.task.add_done_callback(self._on_done)
 

@@ -34,7 +34,7 @@ _HUNG_SECONDS = 5.0
 """How long past its budget a player is waited for, if the clock allows."""
 _JUDGING_SECONDS = 60.0
 _WARM_SEATS = 12
-"""How many keep their search trees between moves."""
+"""How many of each priority keep their search trees between moves."""
 _POLL_SECONDS = 0.05
 
 
@@ -59,7 +59,7 @@ class Scheduler:
         self._prepared: dict[tuple[Agent, int, int], asyncio.Future[None]] = {}
         self._users: Counter[Agent] = Counter()
         self._meter = VisitMeter()
-        self._warm: dict[Seat, None] = {}
+        self._warm: dict[Priority, dict[Seat, None]] = {priority: {} for priority in Priority}
         self._pondering = Pondering(lambda: not self._users.total())
 
     def seat(
@@ -117,16 +117,16 @@ class Scheduler:
         )
 
     def _keep_warm(self, seat: "Seat") -> None:
-        self._warm.pop(seat, None)
-        self._warm[seat] = None
-        if len(self._warm) > _WARM_SEATS:
-            next(iter(self._warm)).rest()
+        warm = self._warm[seat._priority]
+        warm.pop(seat, None)
+        warm[seat] = None
+        if len(warm) > _WARM_SEATS:
+            next(iter(warm)).rest()
 
     def _longest_wait(self, but: "Seat") -> float:
         """How long the hastiest other server game could wait for a lane, if it may have to."""
-        if len(self._seats) <= self._servers.count:
-            return math.inf
-        return min((seat._affordable for seat in self._seats if seat is not but), default=math.inf) / 2
+        others = [seat._affordable for seat in self._seats if seat is not but and seat._priority is Priority.SERVER]
+        return min(others) / 2 if len(others) >= self._servers.count else math.inf
 
 
 class Seat:
@@ -218,7 +218,7 @@ class Seat:
 
     def rest(self) -> None:
         """The next move is far off, so free what memory can be freed."""
-        self._scheduler._warm.pop(self, None)
+        self._scheduler._warm[self._priority].pop(self, None)
         try:
             if self._idle:
                 self._idle[2].rest()
@@ -233,7 +233,7 @@ class Seat:
 
     def leave(self) -> None:
         self._scheduler._seats.discard(self)
-        self._scheduler._warm.pop(self, None)
+        self._scheduler._warm[self._priority].pop(self, None)
         self._scheduler._pondering.withdraw(self)
         if self._idle:
             self.dismiss(self._idle[0])

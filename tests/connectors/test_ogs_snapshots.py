@@ -85,12 +85,16 @@ def test_results(outcome, winner, result):
     )
 
 
-@pytest.mark.parametrize("name", ["15x17-byoyomi-scored", "korean-fischer-correspondence-scored"])
-def test_counts_as_the_server_did(name):
+@pytest.mark.parametrize(
+    ("name", "black_false_eyes"), [("15x17-byoyomi-scored", 0), ("korean-fischer-correspondence-scored", 1)]
+)
+def test_counts_as_the_server_did(name, black_false_eyes):
+    """But for J4 in the second game: Black must connect there, and the server of 2020 counted it all the same."""
     data = capture(name)
     game = snapshot(data)
     dead = {point for point in game.removed if game.position.color_at(point)}
-    assert count(game.position, dead).lead.black == data["score"]["black"]["total"] - data["score"]["white"]["total"]
+    lead = data["score"]["black"]["total"] - data["score"]["white"]["total"]
+    assert count(game.position, dead).lead.black == lead - black_false_eyes
 
 
 def test_fixed_handicap_and_rule_flags():

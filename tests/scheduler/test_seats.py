@@ -41,7 +41,7 @@ class _Noting(Player):
         return Choice(PASS, EVEN)
 
     def analyze(self, position, budget, interval):
-        self._think("analyze", budget)
+        self._think("ponder" if budget.pondering else "analyze", budget)
         self.diarist.diary.append(("stop", self.name))
         yield EVEN
 
@@ -105,11 +105,11 @@ async def test_pondering_runs_only_while_nothing_else_wants_the_agent():
     diarist.released.set()
     await seat.choose(Position.empty(5))
     seat.ponder(Position.empty(5))
-    await until(lambda: ("analyze", "a") in diarist.diary)
+    await until(lambda: ("ponder", "a") in diarist.diary)
     await move(scheduler, "b", 60)
     await until(lambda: ("stop", "a") in diarist.diary)
     seat.ponder(Position.empty(5))
-    await until(lambda: diarist.diary.count(("analyze", "a")) == 2)
+    await until(lambda: diarist.diary.count(("ponder", "a")) == 2)
     await seat.choose(Position.empty(5))
     assert diarist.diary[-2:] == [("stop", "a"), ("choose", "a")]
 
@@ -129,4 +129,6 @@ async def test_an_old_agent_is_closed_only_after_its_last_move_and_cold_seats_re
     assert old.diary[-1] == ("close", "agent")
     for name in range(14):
         await move(scheduler, str(name), 60)
+    for name in range(12):
+        await move(scheduler, f"guest {name}", 60, Priority.GUEST)
     assert [name for what, name in new.diary if what == "rest"] == ["0", "1"]

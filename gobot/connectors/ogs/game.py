@@ -24,9 +24,9 @@ from gobot.engine.handicap import free_handicap
 from gobot.engine.playouts import random_move
 from gobot.engine.position import Position
 from gobot.engine.values import PASS, RESIGN, Action, Color, Move
-from gobot.scheduler.ranks import ADAPTIVE, level_number
+from gobot.scheduler.ranks import ADAPTIVE
 from gobot.scheduler.seats import Seat
-from gobot.services.acquaintance import level_in_force, recognise
+from gobot.services.acquaintance import as_stranger, level_in_force, recognise
 from gobot.services.activity import LiveGame, Phase
 from gobot.store.records import Pairing
 
@@ -211,7 +211,7 @@ class Game:
         if known and known.done() and not (known.cancelled() or known.exception()):
             opponent = known.result()
         else:
-            opponent = Opponent(pairing.opponent, pairing.opponent_rank, level_number(pairing.level))
+            opponent = as_stranger(pairing)
         opponent = replace(opponent, resign_winrate=tuning.resign_winrate)
         self._seat = seat = self._seat or scheduler.seat(opponent)
         seat.opponent, seat.own_pace = opponent, None
