@@ -63,6 +63,20 @@ async def test_a_network_plays_through_reloads_of_its_checkpoint_and_config(tmp_
         assert API_KEY not in daemon.log + json.dumps([each for each in server.frames if each[0] != "authenticate"])
 
 
+@pytest.mark.parametrize("attempt", range(3))
+@scenario
+async def test_a_second_signal_in_the_middle_of_a_search_is_a_clean_exit(tmp_path, attempt):
+    config = {"agent": {"precision": "float32"}, "ogs": {"accept": {"board_sizes": [19]}}}
+    async with OgsServer() as server, running(server, tmp_path, **config) as daemon:
+        game = server.challenge(19, "b")
+        await until(lambda: game.chat)
+        daemon.process.send_signal(signal.SIGINT)
+        await until(lambda: "A second signal" in daemon.log)
+        await asyncio.sleep(0.3)
+        daemon.process.send_signal(signal.SIGINT)
+        assert await daemon.process.wait() == 0
+
+
 @scenario
 async def test_wraps_another_engine_and_outlives_its_death(tmp_path):
     engine = gnugo_command("--level", "1", "--capture-all-dead", "--chinese-rules")
