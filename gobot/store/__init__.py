@@ -1,1 +1,1 @@
-"""Played games and what is known of players, in SQLite and SGF files."""
+"""Played games, in SQLite and SGF files."""

@@ -29,10 +29,6 @@ CREATE TABLE IF NOT EXISTS appraisals (
     black_winrate REAL, black_lead REAL, visits INTEGER NOT NULL,
     PRIMARY KEY (number, move_number)
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS players (
-    server TEXT NOT NULL, player TEXT NOT NULL, key TEXT NOT NULL, json TEXT NOT NULL,
-    PRIMARY KEY (server, player, key)
-) WITHOUT ROWID;
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """

@@ -1,6 +1,5 @@
-"""The games and players of one `state_dir`."""
+"""The games of one `state_dir`."""
 
-import json
 import time
 from dataclasses import astuple, fields, replace
 from datetime import UTC, datetime
@@ -64,16 +63,6 @@ class Store:
             self.backlog.add(
                 partial(self._query, f"DELETE FROM {table} WHERE number IN ({unfinished})", server, game_id)
             )
-
-    def remember(self, server: str, player: str, key: str, value: Any) -> None:
-        """Keep anything that JSON can hold about a player."""
-        row = (server, player, key, json.dumps(value))
-        self.backlog.add(partial(self._query, "INSERT OR REPLACE INTO players VALUES (?, ?, ?, ?)", *row))
-
-    def recall(self, server: str, player: str, key: str) -> Any:
-        """What was last remembered, or None."""
-        rows = self._read("SELECT json FROM players WHERE server = ? AND player = ? AND key = ?", server, player, key)
-        return json.loads(rows[0][0]) if rows else None
 
     def games(
         self, server: str | None = None, opponent: str | None = None, limit: int | None = 50, offset: int = 0

@@ -64,13 +64,6 @@ def test_names_stay_text(store):
     assert read_sgf(store.sgf_path(game)).info["PB"] == name + "?"
 
 
-def test_what_is_remembered_of_a_player_is_kept_by_server_and_key(store):
-    store.remember("ogs", "ann", "level", {"rank": 12.5})
-    store.remember("ogs", "ann", "level", {"rank": 13})
-    assert store.recall("ogs", "ann", "level") == {"rank": 13}
-    assert [store.recall("kgs", "ann", "level"), store.recall("ogs", "ann", "habits")] == [None, None]
-
-
 def test_a_newer_schema_is_refused_by_its_version(store):
     newer = sqlite3.connect(store.folder / DATABASE_NAME)
     newer.execute("PRAGMA user_version = 99")
