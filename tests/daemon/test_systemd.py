@@ -16,6 +16,13 @@ def test_the_unit_verifies_and_is_hardened():
     assert f"RestartPreventExitStatus={LoginRefused.exit_status}\n" in UNIT.read_text()
 
 
+def test_the_unit_can_make_the_device_files_that_cuda_needs():
+    lines = UNIT.read_text().splitlines()
+    # With -u it makes nvidia-uvm alone, and without it nvidia0 and nvidiactl.
+    assert {"-u" in line.split() for line in lines if "nvidia-modprobe" in line} == {True, False}
+    assert "DeviceAllow=char-nvidia* rwm" in lines
+
+
 def test_the_user_data_installs_files_that_exist():
     (script,) = yaml.safe_load((ROOT / "systemd" / "cloud-init.yaml").read_text())["write_files"]
     subprocess.run(["sh", "-n"], input=script["content"], text=True, check=True)
