@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 import numpy as np
@@ -33,6 +33,7 @@ class ExternalAgent(SelfTimedAgent):
         self._lock = threading.Lock()
         self._idle = [self._start()]
         self._busy: set[Controller] = set()
+        self._starting: Future[None] | None = None
         self._playable: dict[tuple[int, int], bool] = {}
         self._closed = False
 
@@ -76,7 +77,7 @@ class ExternalAgent(SelfTimedAgent):
         return self._closed or budget.stop.is_set() or budget.elapsed >= budget.clock.until_loss
 
     def _ask_once(self, position: Position, question: Callable[[Controller], T], budget: Budget) -> T:
-        engine = self._take_idle(position) or self._start()
+        engine = self._await_engine(position, budget)
         if self._too_late(budget):
             self._put_back(engine)
             raise EngineHung(f"{engine.client.name} was not ready in time")
@@ -92,6 +93,21 @@ class ExternalAgent(SelfTimedAgent):
                 self._busy.remove(engine)
         self._put_back(engine)
         return answer
+
+    def _await_engine(self, position: Position, budget: Budget) -> Controller:
+        """A large engine is slow to start, so one that comes free meanwhile is taken."""
+        while not (engine := self._take_idle(position)):
+            with self._lock:
+                if self._idle:
+                    continue
+                if not self._closed and (self._starting is None or self._starting.done()):
+                    self._starting = in_background(lambda: self._put_back(self._start()))
+                starting = self._starting
+            if not starting or self._too_late(budget):
+                raise EngineHung(f"{self._settings.command[0]} did not start in time")
+            if wait([starting], _POLL_SECONDS).done:
+                starting.result()
+        return engine
 
     def _take_idle(self, position: Position) -> Controller | None:
         """For choice, the engine that has this game on its board."""

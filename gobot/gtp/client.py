@@ -16,6 +16,8 @@ from gobot.gtp.remarks import Remark, remark_in
 
 _LONGEST_REPLY = 1 << 20
 _LINES_READ_AHEAD = 1000
+_COMMANDS_AT_ONCE = 200
+"""So many moves fit in any pipe, so writing them to a hung engine does not block."""
 _SECONDS_TO_QUIT = 1.0
 _MOST_REMARKS = 10
 
@@ -54,9 +56,25 @@ class GtpClient:
 
     def send(self, command: str, seconds: float) -> str:
         """The text of a successful reply. Anything else raises an EngineFailure."""
+        self._write(command)
+        return self._reply_to(command, seconds)
+
+    def send_all(self, commands: Sequence[str], seconds: float) -> int:
+        """Without waiting between them. Says how many succeeded before any was refused, though later ones may run."""
+        for start in range(0, len(commands), _COMMANDS_AT_ONCE):
+            batch, refused = commands[start : start + _COMMANDS_AT_ONCE], []
+            self._write("\n".join(batch))
+            for index, command in enumerate(batch, start):
+                try:
+                    self._reply_to(command, seconds)
+                except Refused:
+                    refused.append(index)
+            if refused:
+                return refused[0]
+        return len(commands)
+
+    def _reply_to(self, command: str, seconds: float) -> str:
         deadline, verb = time.monotonic() + seconds, command.partition(" ")[0]
-        with contextlib.suppress(OSError):  # Reading then finds that it has died.
-            self._write(command)
         reply = ""
         while not reply.endswith("\n\n"):
             try:
@@ -97,8 +115,9 @@ class GtpClient:
 
     def _write(self, command: str) -> None:
         assert self._process.stdin
-        self._process.stdin.write(f"{command}\n".encode())
-        self._process.stdin.flush()
+        with contextlib.suppress(OSError):  # Reading then finds that it has died.
+            self._process.stdin.write(f"{command}\n".encode())
+            self._process.stdin.flush()
 
     def _read_replies(self, stream: IO[bytes]) -> None:
         with stream:

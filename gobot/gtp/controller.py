@@ -101,12 +101,11 @@ class Controller:
         self._position = None
         if shown is None:
             self._set_up(position.setup)
-        for index in range(shown or 0, position.move_count):
-            try:
-                self._play(position.turns[index], position.height)
-            except Refused:  # Its rules forbid what the game's allow, such as suicide. It gets the stones instead.
-                later = position.move_count - index - 1
-                self._set_up((position.undo(later) if later else position).edited({}).setup)
+        plays = [_play(turn, position.height) for turn in position.turns[shown or 0 :]]
+        while (taken := self.client.send_all(plays, self._timeout)) < len(plays):
+            # Its rules forbid what the game's allow, such as suicide. It gets the stones instead.
+            plays = plays[taken + 1 :]
+            self._set_up((position.undo(len(plays)) if plays else position).edited({}).setup)
         self._position = position
 
     def _resize(self, width: int, height: int) -> None:
@@ -123,10 +122,7 @@ class Controller:
             return
         for color, stones in ((Color.BLACK, setup.black), (Color.WHITE, setup.white)):
             for stone in stones:
-                self._play(Turn(color, stone), setup.height)
-
-    def _play(self, turn: Turn, height: int) -> None:
-        self._send(f"play {turn.color.letter} {format_move(turn.move, height)}")
+                self._send(_play(Turn(color, stone), setup.height))
 
     def _tell_rules(self, rules: Rules) -> None:
         if "kata-set-rules" in self._commands:
@@ -165,6 +161,10 @@ class Controller:
         period = max(1, _whole(control.period)) if control.periods else 0
         settings = f"time_settings {_whole(control.main)} {period} {control.stones if period else 0}"
         return settings, f"{_whole(clock.period)} {clock.stones}" if in_overtime else f"{main} 0"
+
+
+def _play(turn: Turn, height: int) -> str:
+    return f"play {turn.color.letter} {format_move(turn.move, height)}"
 
 
 def _whole(seconds: float) -> int:

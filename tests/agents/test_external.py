@@ -61,6 +61,24 @@ def test_a_bounded_pool_serves_many_games(tmp_path):
     assert (tmp_path / "log").read_text().count("list_commands") <= 2
 
 
+def test_no_game_waits_for_a_new_engine_while_another_is_free(tmp_path):
+    def move(_):
+        budget = Budget(clock=TimeControl.simple(20).start())
+        return agent.new_player(Opponent()).choose(Position.empty(9), budget).move
+
+    command = faulty_engine(tmp_path / "log", "slow_start")
+    with external(command, engines=2, timeout_seconds=20, retries=0) as agent, ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(move, range(2))) == [Point(0, 8)] * 2
+
+
+def test_a_long_game_is_replayed_whole_and_in_order(tmp_path):
+    position = random_game(Position.empty(19), 1, 250)
+    with external(faulty_engine(tmp_path / "log"), retries=0) as agent:
+        agent.ask(position, lambda engine: engine._show(position), Budget())
+    told = [line.split()[2] for line in (tmp_path / "log").read_text().splitlines() if line.startswith("play")]
+    assert (len(told), played(Position.empty(19), " ".join(told)).turns) == (250, position.turns)
+
+
 def test_engines_that_die_while_idle_cost_no_retry(tmp_path):
     with external(faulty_engine(tmp_path / "log"), retries=0) as agent:
         (engine,) = (child for child in psutil.Process().children() if str(tmp_path / "log") in child.cmdline())

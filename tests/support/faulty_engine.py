@@ -15,6 +15,12 @@ for line in sys.stdin:
         file.write(line)
     command, *words = line.split()
     reply = ""
+    if fault == "slow_start" and command in ("list_commands", "genmove"):
+        # The first engine thinks until a second is being started, and that one is not ready until the first has quit.
+        first = command == "genmove" or log.read_text().count("list_commands") == 1
+        awaited, times = ("list_commands", 1 + (command == "genmove")) if first else ("quit", 1)
+        while log.read_text().count(awaited) < times:
+            time.sleep(0.01)
     if command == "list_commands":
         reply = "time_settings\ntime_left\nkgs-rules\nset_free_handicap"
     elif command == "boardsize":
