@@ -172,3 +172,13 @@ async def test_a_slow_board_size_is_prepared_off_every_clock(monkeypatch):
         assert "getting ready" in server.declined[early.id]["message"]
         bot.released.set()
         await assert_counted(server.challenge(6, user={"id": 1}))
+
+
+@scenario
+async def test_the_notification_of_a_withdrawn_challenge_is_deleted():
+    async with connected() as server:
+        server.rest_faults["accept"].append(404)
+        server.rest_faults["decline"].append(404)
+        server.challenge(5)
+        await until(lambda: server.sent("notification/delete"))
+        assert server.sent("notification/delete") == [{"notification_id": "notification-1"}]

@@ -141,6 +141,18 @@ async def test_a_move_that_the_server_keeps_refusing_is_changed():
         await assert_counted(game)
 
 
+@scenario
+async def test_a_move_that_is_refused_during_a_pause_is_kept():
+    async with connected(Scripted(lambda position, *_: None if position.move_count else Choice(Point(2, 2)))) as server:
+        game = server.new_game(5, "b")
+        game.refuses = lambda place: bool(game.pauses)
+        game.start().pause("system")
+        await until(lambda: server.counts["game/move"] > 4)
+        assert {each["move"] for each in server.sent("game/move")} == {"cc"}
+        game.pause()
+        await assert_counted(game)
+
+
 @pytest.mark.parametrize("lost", [1, 10**6], ids=["once", "always"])
 @scenario
 async def test_gamedata_that_does_not_come(lost):

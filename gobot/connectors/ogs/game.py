@@ -246,12 +246,15 @@ class Game:
     async def _send(self, moves: Iterator[Play], on_sent: Callable[[float], None] | None = None) -> None:
         """Until the echo cancels this. A move goes out again only once the server has shown that it lacks it."""
         mirror = self.mirror
-        move: Play = PASS
+        move: Play | None = None
         while True:
             while not mirror.settled.is_set():
                 await mirror.settled.wait()
             mirror.settled.clear()
-            move = next(moves, move)
+            assert mirror.snapshot
+            # A move that is not taken during a pause may be sound, and waiting costs no time.
+            if move is None or not mirror.snapshot.clock.pauses:
+                move = next(moves, PASS if move is None else move)
             assert self._session.link
             assert self.view
             margin = self._clock_on_arrival(self.view.pairing.bot_color).until_loss

@@ -1,6 +1,7 @@
 """Answers the challenges that come in."""
 
 import asyncio
+from http import HTTPStatus
 from typing import Any
 
 from loguru import logger
@@ -52,9 +53,18 @@ class Lobby:
         session.host.activity.note_challenge(ChallengeNote(SERVER, user.username, describe(challenge), refusal))
         if reason:
             logger.info("Declining {!a}: {}", user.username, reason.message)
-            await session.rest.decline(challenge.challenge_id, reason)
+            await self._decline(challenge, reason)
         else:
             logger.info("Accepted a challenge from {!a}.", user.username)
+
+    async def _decline(self, challenge: Challenge, reason: Decline) -> None:
+        try:
+            await self._session.rest.decline(challenge.challenge_id, reason)
+        except RestFailure as failure:
+            if failure.status != HTTPStatus.NOT_FOUND:
+                raise
+            # The challenge is gone, but its notification would come again at every login.
+            self._session.post("notification/delete", {"notification_id": challenge.notification_id})
 
     def _closed(self) -> Decline | None:
         return None if self.open else not_accepting()

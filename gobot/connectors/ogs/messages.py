@@ -130,6 +130,7 @@ class ActiveGame(Message):
 
 
 class Challenge(LooseMessage):
+    notification_id: Any = Field(None, validation_alias="id")
     challenge_id: int
     game_id: int
     user: User
