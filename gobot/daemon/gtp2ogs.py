@@ -110,6 +110,8 @@ class Conversion:
         return yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
 
     def write(self, out: Path) -> None:
+        if out.is_dir():
+            raise GobotError(f"{out} is a folder: give --out a file, such as {out / 'gobot.yaml'}")
         key_file = out.with_suffix(".ogs-key")
         for path in (out, key_file):
             if path.exists():

@@ -45,6 +45,7 @@ def test_converts_a_file_names_what_is_left_and_guards_the_key(tmp_path):
 
     assert run_gobot("import-config", source, "-o", out).returncode == 0
     assert "exists already" in one_line_error(run_gobot("import-config", source, "-o", out))
+    assert "is a folder" in one_line_error(run_gobot("import-config", source, "-o", "."))
     config = Config.load(out)
     agent, ogs, accept = config.agent, config.ogs, config.ogs.accept
     assert (ogs.api_key().get_secret_value(), ogs.api_key_file.stat().st_mode & 0o777) == ("hunter2", 0o600)
