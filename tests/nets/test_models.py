@@ -15,6 +15,7 @@ from gobot.nets import export
 from gobot.nets.cpu import CpuEvaluator
 from gobot.nets.network import write_arrays, write_network
 from gobot.nets.store import find_model, read_network
+from tests.support.katago_nets import write_net
 from tests.support.peers import ROOT, katago_net, require_train_extra
 from tests.support.processes import one_line_error, run_gobot
 
@@ -133,6 +134,7 @@ def test_the_bundled_network_is_small_and_knows_what_komi_is():
 
 
 GPU_RUNTIME_ON_THE_CPU = """
+import sys
 import numpy as np
 from gobot.nets.libraries import configure_keras
 configure_keras("tensorflow")
@@ -143,7 +145,7 @@ from gobot.nets.gpu import KerasEvaluator
 from gobot.nets.store import find_model, read_network
 from tests.support.boards import random_game
 
-model = find_model("builtin")
+model = find_model(sys.argv[1])
 positions = [random_game(Position.empty(7, 5), seed, 12) for seed in range(7)]
 expected = evaluate(CpuEvaluator(model, "float32", 1), positions, range(7))
 for precision, tolerance in (("float32", 1e-4), ("auto", 0.02)):
@@ -155,9 +157,12 @@ for precision, tolerance in (("float32", 1e-4), ("auto", 0.02)):
 """
 
 
-def test_the_gpu_runtime_agrees_with_openvino():
+@pytest.mark.parametrize("transformer", [False, True])
+def test_the_gpu_runtime_agrees_with_openvino(tmp_path, transformer):
     require_train_extra()
-    done = run([sys.executable, "-c", GPU_RUNTIME_ON_THE_CPU], cwd=ROOT, capture_output=True, text=True)
+    blocks = [["learnt", "ffn"], "gpool"]
+    model = write_net(tmp_path / "net.bin.gz", 17, blocks, "MISH", rms=True) if transformer else "builtin"
+    done = run([sys.executable, "-c", GPU_RUNTIME_ON_THE_CPU, model], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
