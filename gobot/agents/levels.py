@@ -16,13 +16,13 @@ from gobot.engine.position import Position
 from gobot.engine.values import PASS
 from gobot.scheduler.ranks import level_number
 
-_GLANCES = {"15k": 0.085, "12k": 0.12, "9k": 0.17, "6k": 0.25, "3k": 0.42, "1d": 2.0}
-"""How many fall on a move that nothing draws the eye to."""
+_GLANCES = {"15k": 0.055, "6k": 0.155, "3k": 0.22, "1d": 0.33, "3d": 0.55, "4d": 2.0}
+"""How many fall on a move that nothing draws the eye to, on 19x19. A smaller board is easier to take in."""
 _RANKS = [level_number(level) for level in _GLANCES]
 _NEARNESS_GAIN, _NEARNESS_REACH, _OBVIOUSNESS_GAIN = 3.0, 2.5, 3.0
 _LEAST_PLAUSIBLE = math.log(0.0005)
 _WHIM = 0.3
-_VISIT_DOUBLINGS_PER_RANK = 1.5
+_VISIT_DOUBLINGS_PER_RANK = 3
 
 
 class AtLevel(Wrapper):
@@ -56,6 +56,7 @@ class AtLevel(Wrapper):
 
     def _glances(self, position: Position, priors: Array) -> Array:
         alertness = np.exp(np.interp(self._rank, _RANKS, np.log(list(_GLANCES.values()))))
+        alertness *= (19 * 19 / position.grid.size) ** 0.25
         glances: Array = alertness * (1 + _OBVIOUSNESS_GAIN * priors**2)
         if position.turns and (last := position.turns[-1].move) is not PASS:
             rows, cols = np.indices(position.grid.shape)

@@ -50,7 +50,7 @@ def test_the_weakest_level_plays_plausible_moves_to_a_proper_end_and_loses_to_1d
 
 def test_a_level_weakens_moves_and_not_analysis(agent):
     position = Position.empty(9)
-    for level, visits in (("15k", 1), ("3d", 16), ("full", 60)):
+    for level, visits in (("15k", 1), ("5d", 16), ("full", 60)):
         player = agent.new_player(Opponent(level=level_number(level)))
         assert list(player.analyze(position, Budget(visits=60), 9))[-1].estimate.visits == 60
         assert player.choose(played(position, "C4"), Budget(visits=60)).analysis.estimate.visits == visits
