@@ -91,7 +91,7 @@ class Settings(BaseModel):
         return self.checked(dict(self) | given, source)
 
 
-class _Loader(yaml.SafeLoader):
+class YamlLoader(yaml.SafeLoader):
     """Refuses a repeated key, whose first value PyYAML would drop in silence, and runaway nesting."""
 
     _depth = 0
@@ -113,14 +113,14 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-def _number_or_text(loader: _Loader, node: yaml.ScalarNode) -> Any:
+def _number_or_text(loader: YamlLoader, node: yaml.ScalarNode) -> Any:
     """YAML reads 010 as 8 and 1:30 as 90. Left as typed, they suit a name or a command, and pydantic reads a number."""
     number = yaml.SafeLoader.yaml_constructors[node.tag](loader, node)
     return number if str(number) == node.value else node.value
 
 
 for _kind in ("int", "float"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _number_or_text)
+    YamlLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", _number_or_text)
 
 
 def read_limited(path: Path) -> bytes:
@@ -137,7 +137,7 @@ def read_limited(path: Path) -> bytes:
 def read_yaml(path: Path) -> Any:
     content = read_limited(path)
     try:
-        return yaml.load(content, _Loader)
+        return yaml.load(content, YamlLoader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise GobotError(f"{path}: {line}{error.problem}") from None

@@ -42,7 +42,9 @@ def play_match(entrants: Sequence[Entrant], terms: Terms, games: int, pool: Pool
             logger.info("{} of the {} games were played earlier.", played, len(results))
         models = {} if pool.shares_files else {n: Parcel.of(e.model) for n, e in enumerate(entrants) if e.model}
         with (
-            closing(pool.results(partial(_Table, entrants, terms, models, pool.threads_each), remaining)) as verdicts,
+            closing(
+                pool.results(partial(_Table, entrants, terms, models, pool.threads_each, played), remaining)
+            ) as verdicts,
             progress_bar("Playing", len(results), played) as advance,
         ):
             for fixture, verdict in verdicts:
@@ -58,11 +60,18 @@ class _Table(Worker[Fixture, Verdict]):
     """Where one game is played at a time, with agents of its own, so that games do not share threads or caches."""
 
     def __init__(
-        self, entrants: Sequence[Entrant], terms: Terms, models: Mapping[int, Parcel], threads: int, number: int
+        self,
+        entrants: Sequence[Entrant],
+        terms: Terms,
+        models: Mapping[int, Parcel],
+        threads: int,
+        played: int,
+        number: int,
     ) -> None:
         self._entrants, self._terms, self._number, self._threads = entrants, terms, number, threads
         self._models = {index: str(parcel.unpacked()) for index, parcel in models.items()}
         self._agents: dict[int, Agent] = {}
+        self._played = played
         try:
             # A player that cannot start is the user's mistake, and not a run of lost games.
             for index, size in itertools.product(range(len(entrants)), terms.board_sizes()):
@@ -74,6 +83,7 @@ class _Table(Worker[Fixture, Verdict]):
     def do(self, job: Fixture, abort: threading.Event) -> Verdict:
         sides = {Color.BLACK: self._side(job.black), Color.WHITE: self._side(job.white)}
         verdict = Referee(sides, self._terms.opening(job.pair), self._terms.time_control(), abort).play()
+        self._played += 1
         if verdict.ending in FAULTS:
             self.close()
         return verdict
@@ -85,7 +95,9 @@ class _Table(Worker[Fixture, Verdict]):
     def _agent(self, index: int) -> Agent:
         if index not in self._agents:
             settings = self._entrants[index].settings
-            seed = None if settings.seed is None else (settings.seed + 1000 * self._number + index) % 2**63
+            # An agent made after some games, on resuming or after a fault, must not play those games over again.
+            offset = 10**13 * self._played + 1000 * self._number + index
+            seed = None if settings.seed is None else (settings.seed + offset) % 2**63
             changes = {"threads": settings.threads or self._threads, "seed": seed, "model": self._models.get(index)}
             self._agents[index] = make_agent(settings.overridden(changes))
         return self._agents[index]

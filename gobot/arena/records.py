@@ -15,6 +15,7 @@ from gobot.engine.sgf import BadRecord, format_sgf, read_sgf
 from gobot.errors import GobotError
 from gobot.files import replacing, sha256_of
 
+FORMAT_VERSION = 1
 _TERMS_FILE = "match.json"
 
 
@@ -58,7 +59,15 @@ class MatchFolder:
 
     def check_unclaimed_or_ours(self) -> None:
         file = self.path / _TERMS_FILE
-        if file.exists() and file.read_text(errors="replace") != self._description:
+        if not file.exists():
+            return
+        try:
+            found = dict(json.loads(file.read_bytes()))
+        except (ValueError, TypeError):
+            found = {}
+        if (version := found.pop("format", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise GobotError(f"{file} has format {version!r:.20}, and this gobot reads {FORMAT_VERSION}")
+        if found != json.loads(self._description):
             raise GobotError(f"{self.path} holds a match with other players or terms: choose another --out")
 
     def result(self, fixture: Fixture) -> Result | None:
@@ -75,7 +84,7 @@ class MatchFolder:
     def record(self, fixture: Fixture, verdict: Verdict) -> Result:
         if not (self.path / _TERMS_FILE).exists():
             with replacing(self.path / _TERMS_FILE) as draft:
-                draft.write_text(self._description)
+                draft.write_text(json.dumps({"format": FORMAT_VERSION} | json.loads(self._description), indent=1))
         info = {
             "PB": self._names[fixture.black],
             "PW": self._names[fixture.white],

@@ -42,6 +42,8 @@ def match(
 
     if len(players) < 2 or flags["kind"]:
         raise GobotError("a match takes two or more players as arguments, such as: gobot match mcts random")
+    if parallel and cluster and cluster.lower() != "local":
+        raise GobotError("--parallel does not apply to another cluster, which plays a game on each of its cores")
     entrants = parse_entrants(players, flags)
     sizes = tuple(each.strip() for listed in size or ["19"] for each in listed.split(","))
     terms = Terms(sizes, rules, komi, handicap, clock, opening_moves, flags["seed"] or 0)

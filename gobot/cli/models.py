@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from gobot.errors import GobotError
+
 app = typer.Typer(no_args_is_help=True, help="List, download and inspect networks.")
 
 
@@ -33,13 +35,16 @@ def info(
     plot: Annotated[bool, typer.Option("--plot", help="Draw its filters and its moves, at each checkpoint.")] = False,
     position: Annotated[Path | None, typer.Option(metavar="SGF", help="To plot. By default, an empty board.")] = None,
     move: Annotated[int | None, typer.Option(help="Plot the position after this many moves of the SGF.")] = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The plot: .png, .svg or .pdf.")] = Path("model.png"),
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default model.png; or .svg, .pdf.")] = None,
 ) -> None:
     """Describe a network or a Q-table."""
+    if not plot and (position or out or move is not None):
+        raise GobotError("--position, --move and --out go with --plot")
     _describe(model)
     if plot:
         from gobot.training.plots import plot_model
 
+        out = out or Path("model.png")
         plot_model(model, out, position, move)
         print(f"The plot is in {out}.")
 

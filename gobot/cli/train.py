@@ -69,10 +69,12 @@ def train(
 def _setting(text: str) -> tuple[str, Any]:
     import yaml
 
+    from gobot.settings import YamlLoader
+
     key, equals, value = text.partition("=")
     try:
         if equals:
-            return key, yaml.safe_load(value)
-    except (yaml.YAMLError, ValueError, RecursionError):
+            return key, yaml.load(value, YamlLoader)
+    except (yaml.YAMLError, ValueError):
         pass
     raise GobotError(f"cannot read --set {text[:60]!r}: write KEY=VALUE, with the value as in a recipe's file")

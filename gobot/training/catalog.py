@@ -39,6 +39,8 @@ def load_recipe(path: Path, continuing: bool = False) -> Recipe:
         raise GobotError(f"{path}: method: choose from {', '.join(_METHODS)}")
     recipe: Recipe = _module(method).Plan.checked(values, str(path), path.absolute().parent)
     continued = changed(recipe, recipe.when_continuing, f"{path}: when_continuing")
+    if any(getattr(dict(each).get("guide"), "command", None) for each in (recipe, continued)):
+        raise GobotError(f"{path}: guide.command: a recipe's file may not run a program; give it with --set")
     return continued if continuing else recipe
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from gobot.errors import GobotError
 from gobot.files import replacing
-from gobot.nets.network import read_arrays, write_arrays
+from gobot.nets.network import MAX_WEIGHT_BYTES, read_arrays, write_arrays
 from gobot.nets.store import MODEL_FILE
 from gobot.training.method import Measures, Method, State
 
@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.npz"
 _SNAPSHOT_FOLDER = "snapshots"
 _MOST_SNAPSHOTS = 6
+_ROOM_FOR_HEADERS = 64 << 20
 
 
 @dataclass
@@ -59,7 +60,8 @@ class RunFolder:
             raise GobotError(f"{self.path} holds a run of another method: choose another --out")
         if kind not in (header.pop("kind"), None):
             raise GobotError(
-                f"{self.path} holds a run of another architecture, board size or precision: choose another --out"
+                f"{self.path} holds a run of another architecture, board size, precision, --from or labelled_games: "
+                "choose another --out"
             )
         state: State = defaultdict(dict)
         for name, array in arrays.items():
@@ -84,6 +86,10 @@ class RunFolder:
         arrays = {
             f"{group}/{name}": each for group, members in method.state().items() for name, each in members.items()
         }
+        if sum(array.nbytes for array in arrays.values()) > MAX_WEIGHT_BYTES - _ROOM_FOR_HEADERS:
+            raise GobotError(
+                f"the checkpoint would be over the limit of {MAX_WEIGHT_BYTES >> 30} GiB. The last is kept"
+            )
         write_arrays(self.path / CHECKPOINT_FILE, header, arrays)
         method.write_model(self.path / MODEL_FILE)
         with replacing(self._snapshot(progress.step)) as draft:

@@ -13,6 +13,7 @@ from gobot.engine.values import Color, Point
 from gobot.training.dataset import MAX_TURNS, Dataset, PackedGame
 from gobot.training.examples import NO_MOVE, Examples, encode, picks_at
 
+TURNS_PER_POINT = 3
 Chooser = Callable[[Examples, Array], Array]
 """From positions and the numbers of their games to moves, as indices into a policy. NO_MOVE ends a game."""
 
@@ -22,7 +23,7 @@ def empty_boards(games: int, side: int, komi: float = 0.0) -> list[PackedGame]:
 
 
 def play_together(
-    starts: Sequence[PackedGame], choose: Chooser, turns_per_point: float = 3.0, past_the_end: bool = False
+    starts: Sequence[PackedGame], choose: Chooser, turns_per_point: float = TURNS_PER_POINT, past_the_end: bool = False
 ) -> Dataset:
     """Go on from `starts`. `past_the_end` adds a turn after two passes, which makes that position one to learn."""
     games = Dataset.of(starts).games
@@ -79,6 +80,6 @@ def first_player_moves(examples: Examples, numbers: Array) -> Array:
     return (examples.picks["sign"] > 0) == (numbers % 2 == 0)
 
 
-def first_player_score(played: Dataset) -> float:
-    winners = counted(played).games["winner"]
+def first_player_score(winners: Array) -> float:
+    """That player's share of the games. `winners` is +1 for Black."""
     return float(1 + np.mean(np.where(np.arange(len(winners)) % 2, -winners, winners))) / 2

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gobot.agents.q_models import read_q_file
 from gobot.errors import GobotError
+from gobot.files import sha256_of
 from gobot.nets.libraries import best_cpu_precision, configure_keras, gpu_has_bfloat16, training_backend
 from gobot.nets.network import Network, Weights, write_network
 from gobot.nets.runtime import check_playable, use_gpu
 from gobot.nets.store import find_model, read_network
 from gobot.training.checkpoints import RunFolder
-from gobot.training.method import Job, Method, State
+from gobot.training.method import FIRST_STAGE, Job, Method, State
 from gobot.training.recipe import NetworkRecipe
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ def require_train_extra() -> str:
 
 
 class NetworkMethod(Method, Generic[R]):
-    def __init__(self, recipe: R, job: Job, side: int | None = None) -> None:
-        """`side` is that of the board which the method plays on, if it plays."""
+    def __init__(self, recipe: R, job: Job, side: int | None = None, **kind: Any) -> None:
+        """`side` is that of the board which the method plays on, if it plays. A run must keep to it, and to `kind`."""
         configure_keras(require_train_extra())
         if job.start and (found := read_q_file(find_model(job.start))) and found.table is not None:
             raise GobotError(f"{job.start} is a table, and --from takes a network")
@@ -46,7 +47,11 @@ class NetworkMethod(Method, Generic[R]):
         self.kind = {
             "architecture": self._recipe.architecture.model_dump(mode="json", exclude_defaults=True),
             "scaled": scaled,
+            **kind,
         }
+        # A first stage may go on learning, which the trainer sees to.
+        if job.start and Path(job.start) != job.folder / FIRST_STAGE:
+            self.kind["from"] = sha256_of(find_model(job.start))
         if side:
             check_playable(self._recipe.architecture.only_side, side, side)
             self.kind["size"] = side

@@ -9,6 +9,7 @@ from gobot.engine.jit import Array
 from gobot.training.dataset import Dataset
 from gobot.training.examples import Examples, encode, picks_at
 from gobot.training.lockstep import (
+    counted,
     empty_boards,
     first_player_moves,
     first_player_score,
@@ -57,4 +58,5 @@ def tested(values: Values, side: int) -> Measures:
 
     empty = Dataset.of(boards[:1])
     first_move = values(encode(empty.games, empty.turns, picks_at(np.zeros(1)))).max() * side * side
-    return {"against_random": first_player_score(play_together(boards, choose)), "first_move": float(first_move)}
+    winners = counted(play_together(boards, choose)).games["winner"]
+    return {"against_random": first_player_score(winners), "first_move": float(first_move)}

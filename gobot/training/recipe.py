@@ -26,7 +26,7 @@ class Recipe(Settings):
     batch_size: int = Field(128, ge=8, le=65_536)
     learning_rate: float = Field(0.002, gt=0)
     checkpoint_seconds: float = Field(60, gt=0)
-    seed: int = Field(0, ge=0)
+    seed: int = Field(0, ge=0, lt=2**32)
     when_continuing: dict[str, Any] = {}
     """Keys that take other values in a run that begins with a trained network."""
 

@@ -30,7 +30,7 @@ from gobot.training.recipe import Share
 
 VALUE, LEAD = -2, -1
 """A position's notes are the search's policy, or zeros after a quick one, and then these two, for the side to move."""
-_TURNS_PER_POINT = 2
+TURNS_PER_POINT = 2
 _FIRST_TEMPERATURE, _LAST_TEMPERATURE = 1.0, 0.2
 _DECIDED, _FULL_SHARE_ONCE_DECIDED = 0.96, 0.3
 
@@ -75,7 +75,7 @@ class SelfPlayer(Worker[Pairing, SearchedGame]):
             for full in (False, True)
         }
         position = Position.empty(job.side, rules=PLAYED_OUT, komi=job.komi)
-        notes, value = np.zeros((_TURNS_PER_POINT * job.side**2, job.side**2 + 3), np.float32), 0.0
+        notes, value = np.zeros((TURNS_PER_POINT * job.side**2, job.side**2 + 3), np.float32), 0.0
         while not (position.is_over or position.move_count == len(notes) or abort.is_set()):
             mover, note = position.to_move, notes[position.move_count]
             full = bool(

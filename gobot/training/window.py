@@ -8,10 +8,19 @@ from gobot.engine.jit import Array
 from gobot.nets.network import Weights
 from gobot.training.dataset import GAME, Dataset, PackedGame
 
+_MOST_BYTES = 1 << 30
+
 
 def weighted_draw(weights: Array, count: int, rng: np.random.Generator) -> Array:
     totals = np.cumsum(weights, dtype=np.float64)
     return np.searchsorted(totals, rng.random(count) * totals[-1])
+
+
+def check_window(window_games: int, games: int, turns: int, notes_per_position: int) -> None:
+    """For a recipe's validator. `turns` is the most in a game."""
+    most = _MOST_BYTES // (GAME.itemsize + turns * (2 + 4 * notes_per_position))
+    if not games <= window_games <= most:
+        raise ValueError(f"window_games must be from `games`, {games:,}, to the {most:,} that a checkpoint can hold")
 
 
 class Window:

@@ -16,7 +16,10 @@ from tests.support.processes import GOBOT, one_line_error
 
 
 def wait_for(condition, process):
+    deadline = time.monotonic() + 200
     while not condition():
+        if time.monotonic() > deadline:
+            process.kill()
         assert process.poll() is None
         time.sleep(0.02)
 

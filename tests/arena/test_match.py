@@ -91,6 +91,7 @@ def test_resumes_without_replaying(tmp_path, interruption):
     ("arguments", "cause"),
     [
         (["random"], "two or more"),
+        (["random", "random", "--parallel", "2", "--cluster", "127.0.0.1:1"], "--parallel does not apply"),
         (["random", "no-such-engine --gtp"], "cannot run no-such-engine"),
         (["random", "mcts:vists=3"], "the nearest is 'visits'"),
         (["random", "random", "--size", "30"], "30x30"),
@@ -99,6 +100,15 @@ def test_resumes_without_replaying(tmp_path, interruption):
 )
 def test_mistakes_get_one_line(tmp_path, arguments, cause):
     assert cause in one_line_error(run_gobot("match", *arguments, cwd=tmp_path))
+
+
+def test_extending_a_seeded_match_plays_new_games(tmp_path):
+    arguments = ["random", "random", "--size", 5, "--opening-moves", 0, "--seed", 1, "--parallel", 1, "--games"]
+    for games in (2, 4):
+        match(tmp_path, *arguments, games)
+    assert len({read_sgf(path).position.turns for path in tmp_path.glob("*.sgf")}) == 4
+    (tmp_path / "match.json").write_text('{"format": 2}')
+    assert "has format 2" in one_line_error(run_gobot("match", *arguments, 4, "--out", tmp_path))
 
 
 def test_ratings_recover_the_truth_within_their_intervals():

@@ -86,18 +86,22 @@ def test_qtable_learns_from_records_alone(gobot, attempt, tmp_path):
 def test_dqn_beats_random_through_a_resume(gobot, tmp_path):
     command = ["train", "dqn", "--size", 4, "--out", tmp_path]
     keys = [SMALL, "batch_size=64", "games=32", "guide.visits=20", "learning_rate=0.005"]
-    gobot(*command, "--steps", 1, keys=keys)
+    gobot(*command, "--steps", 110, keys=keys)
+    replayed = read_arrays(tmp_path / "checkpoint.npz")[1]["window/turns"]
     gobot(*command, "--steps", 200, keys=keys)
+    assert np.array_equal(read_arrays(tmp_path / "checkpoint.npz")[1]["window/turns"][: len(replayed)], replayed)
     terms = ["--size", 4, "--komi", 0.5, "--opening-moves", 0, "--games", 60]
     assert score(gobot, tmp_path, f"qlearning:model={tmp_path}", "random", *terms) > 0.7
     assert any("filters" in label for label in plot(gobot, tmp_path))
 
 
-def test_reinforce_beats_its_first_policy_and_then_fits_only_the_value(gobot, tmp_path):
+def test_reinforce_beats_its_first_policy_and_then_fits_only_the_value(gobot, attempt, tmp_path):
     gobot("train", "dqn", "--steps", 1, "--out", tmp_path / "new", keys=[SMALL, "guided=0", "games=2"])
     untrained = snapshots(tmp_path / "new")[0]
     keys = ["trace=1", "komi=0.5", "learning_rate=0.005", "policy_boost=3", "pool_steps=10", "value_share=0.25"]
     gobot("train", "reinforce", "--from", untrained, "--size", 4, "--steps", 40, "--out", tmp_path / "run", keys=keys)
+    other = ["--from", tmp_path / "new", "--size", 4, "--out", tmp_path / "run"]
+    assert "--from" in one_line_error(attempt("train", "reinforce", *other))
     policy, value = tmp_path / "run" / "first-stage", tmp_path / "run"
     assert [entry["against_first"] for entry in history(policy) if "against_first" in entry][-1] > 0.62
     assert history(value)[-1]["outcome"] < history(value)[-1]["outcome_before"]
@@ -112,6 +116,9 @@ def test_selfplay_promotes_a_network_that_beats_an_untrained_one(gobot, tmp_path
     assert (latest["games"], latest["promotions"]) == (90, 1)
     assert latest["gate"] > 0.65
     assert read_network(tmp_path / "model.npz").weights["policy_points/kernel"].any()
+    more = [*keys, "games=4", "gate_games=2"]
+    gobot("train", "selfplay", "--size", 4, "--steps", 152, "--out", tmp_path, "--cluster", "local", keys=more)
+    assert history(tmp_path)[-1]["games"] == 96
     (tmp_path / "game.sgf").write_text("(;SZ[4];B[bb];W[cc];B[bc])")
     assert "Policy, %, White to play" in plot(gobot, tmp_path, "--position", tmp_path / "game.sgf", "--move", 1)
 
@@ -135,6 +142,9 @@ def test_pretrain_guesses_stones_and_reports_both_accuracies(gobot, tmp_path, sg
     [
         (["qtable", "--size", 5], "size: Input should be less than or equal to 4"),
         (["qtable", "--from", "builtin"], "no use for --from"),
+        (["selfplay", "--size", 19, "--set", "window_games=5000"], "a checkpoint can hold"),
+        (["dqn", "--set", "window_games=010"], "from `games`, 64"),
+        (["dqn", "--set", "seed=4294967296"], "seed"),
         (["dqn", "--games", 9], "--set games=N"),
         (["cnn", "--size", 9], "no use for --size"),
         (["dqn", "--set", "guide.vists=3"], "the nearest is 'visits'"),
@@ -145,6 +155,11 @@ def test_pretrain_guesses_stones_and_reports_both_accuracies(gobot, tmp_path, sg
 )
 def test_mistakes_get_one_line(attempt, tmp_path, arguments, cause):
     assert cause in one_line_error(attempt("train", *arguments, "--out", tmp_path))
+
+
+def test_a_recipe_file_cannot_run_a_program(attempt, tmp_path):
+    (tmp_path / "recipe.yaml").write_text("method: dqn\nguide: {kind: gtp, command: gnugo}")
+    assert "may not run a program" in one_line_error(attempt("train", tmp_path / "recipe.yaml", "--out", tmp_path))
 
 
 def test_a_folder_is_not_taken_by_another_run_or_read_in_a_newer_format(gobot, attempt, tmp_path):

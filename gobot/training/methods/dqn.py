@@ -1,9 +1,10 @@
 """Deep Q-learning (Mnih and others, 2015), with double Q-values and prioritised replay (Schaul and others, 2016)."""
 
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gobot.agents.q_models import PLAYED_OUT, q_values, write_q_network
 from gobot.agents.registry import make_agent
@@ -13,14 +14,14 @@ from gobot.engine.jit import Array
 from gobot.engine.position import Position
 from gobot.scheduler.pace import Pace, TimeSettings
 from gobot.training.examples import Examples, numbered_positions
-from gobot.training.lockstep import empty_boards, move_index, play_together
+from gobot.training.lockstep import TURNS_PER_POINT, empty_boards, move_index, play_together
 from gobot.training.method import Job, Measures, State, Step
 from gobot.training.network_method import NetworkMethod
 from gobot.training.q_learning import Transitions, explored, tested
 from gobot.training.recipe import GameCount, GamesAtOnce, NetworkRecipe, Share, Side
 from gobot.training.targets import moves_played
 from gobot.training.trainer import run
-from gobot.training.window import Window, weighted_draw
+from gobot.training.window import Window, check_window, weighted_draw
 
 _LEAST_ERROR = 0.01
 _FIRST_CORRECTION = 0.4
@@ -49,6 +50,11 @@ class Plan(NetworkRecipe):
     """The share of moves that the guide plays at first."""
     guide_fades_by: float = Field(0.5, gt=0, le=1)
     """The share of the run after which it plays none."""
+
+    @model_validator(mode="after")
+    def _window_fits(self) -> Self:
+        check_window(self.window_games, self.games, TURNS_PER_POINT * self.size**2, 1)
+        return self
 
 
 def train(recipe: Plan, job: Job) -> str:

@@ -44,7 +44,7 @@ def train(recipe: Plan, job: Job) -> str:
 
 class Imitation(NetworkMethod[Plan]):
     def __init__(self, recipe: Plan, job: Job, most_games: int | None = None) -> None:
-        super().__init__(recipe, job)
+        super().__init__(recipe, job, labelled_games=most_games)
         assert job.records is not None
         recipe, training = self._recipe, job.records.split(held_out=False)
         training = training.sample(most_games) if most_games else training

@@ -17,6 +17,7 @@ from gobot.training.lockstep import (
     counted,
     empty_boards,
     first_player_moves,
+    first_player_score,
     play_together,
     random_moves,
     sampled_moves,
@@ -126,7 +127,7 @@ class _PolicyGradient(NetworkMethod[Plan]):
         targets = targets._replace(policy=moves_played(examples) * scaled[:, None])
         self._student.learn({"": (examples.inputs, (examples.sensible, *targets))}, step.learning_rate)
 
-        score = float(1 + np.mean(np.sign(record.utility[np.arange(recipe.games), lengths]) * signs)) / 2
+        score = first_player_score(np.sign(record.utility[np.arange(recipe.games), lengths]))
         measures = {"against_pool": score, "doubt": float(record.doubt[games, plies].mean())}
         return measures | {"game_length": float(lengths.mean())} | ({} if rival else {"against_first": score})
 

@@ -5,9 +5,10 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gobot.agents.q_models import symmetry_landings
 from gobot.arena.parcels import Parcel, discard
@@ -17,13 +18,14 @@ from gobot.engine.jit import Array
 from gobot.nets.network import Weights, write_network
 from gobot.nets.store import MODEL_FILE
 from gobot.training.examples import encode, numbered_positions
+from gobot.training.lockstep import first_player_score
 from gobot.training.method import Job, Measures, State, Step
 from gobot.training.network_method import NetworkMethod
 from gobot.training.recipe import GameCount, LossWeights, NetworkRecipe, Share, Side
-from gobot.training.searched_games import LEAD, VALUE, Pairing, Searching, SelfPlayer
+from gobot.training.searched_games import LEAD, TURNS_PER_POINT, VALUE, Pairing, Searching, SelfPlayer
 from gobot.training.targets import from_records
 from gobot.training.trainer import run
-from gobot.training.window import Window, weighted_draw
+from gobot.training.window import Window, check_window, weighted_draw
 
 _QUICK_POSITION_WEIGHT = 0.3
 """How often a position with no policy to teach is drawn, against one with."""
@@ -46,6 +48,11 @@ class Plan(NetworkRecipe):
     """The search's part in the target for the outcome and the lead. The rest is the game's result."""
     loss: LossWeights = LossWeights()
 
+    @model_validator(mode="after")
+    def _window_fits(self) -> Self:
+        check_window(self.window_games, self.games, TURNS_PER_POINT * self.size**2, self.size**2 + 3)
+        return self
+
 
 def train(recipe: Plan, job: Job) -> str:
     with open_pool(job.cluster) as pool:
@@ -62,12 +69,14 @@ class _SelfPlay(NetworkMethod[Plan]):
         self._window = Window(recipe.window_games, recipe.size**2 + 3)
         self._enrol("imitation", dict(recipe.loss))
         self._champion, self._games, self._promotions = self._student.weights(), 0, 0
+        self._ungated = False
+        """Whether the student has learnt anything since it last met the champion."""
         self._sent: set[str] = set()
 
     def learn(self, step: Step) -> Measures:
         recipe, window, measures = self._recipe, self._window, {}
         if step.number % recipe.steps_per_round == 0:
-            measures = self._gate() if step.number else {}
+            measures = self._gate()
             champion = self._parcel(self._champion)
             self._play([(champion, champion)] * recipe.games)
             measures["game_length"] = float(window.dataset.games["turns"][-recipe.games :].mean())
@@ -81,6 +90,7 @@ class _SelfPlay(NetworkMethod[Plan]):
         value = result + recipe.search_value * (notes[:, VALUE] - result)
         targets.outcome[:, 0], targets.outcome[:, 1] = (1 + value) / 2, (1 - value) / 2
         targets.score[:, SCORE_LEAD] += recipe.search_value * (notes[:, LEAD] - targets.score[:, SCORE_LEAD])
+        self._ungated = True
         return measures | self._student.learn({"": (examples.inputs, targets)}, step.learning_rate)
 
     def measure(self, finished: bool) -> Measures:
@@ -88,12 +98,13 @@ class _SelfPlay(NetworkMethod[Plan]):
 
     def state(self) -> State:
         counts = {"games": np.array(self._games), "promotions": np.array(self._promotions)}
+        counts["ungated"] = np.array(self._ungated)
         return super().state() | {"champion": self._champion, "window": self._window.state(), "counts": counts}
 
     def restore(self, state: State) -> None:
         super().restore(state)
         self._window.restore(state["window"])
-        self._champion = state["champion"]
+        self._champion, self._ungated = state["champion"], bool(state["counts"]["ungated"])
         self._games, self._promotions = int(state["counts"]["games"]), int(state["counts"]["promotions"])
 
     def write_model(self, path: Path) -> None:
@@ -104,13 +115,12 @@ class _SelfPlay(NetworkMethod[Plan]):
             discard(digest)
 
     def _gate(self) -> Measures:
+        if not self._ungated:
+            return {}
         weights = self._student.weights()
         meeting = self._parcel(weights), self._parcel(self._champion)
-        if meeting[0] == meeting[1]:  # A finished run is being extended.
-            return {}
-        swapped = np.arange(self._recipe.gate_games) % 2 == 1
-        winners = self._play([meeting[::-1] if swap else meeting for swap in swapped])
-        score = float(1 + np.mean(np.where(swapped, -winners, winners))) / 2
+        meetings = [meeting[::-1] if game % 2 else meeting for game in range(self._recipe.gate_games)]
+        score, self._ungated = first_player_score(self._play(meetings)), False
         if score >= self._recipe.gate_score:
             self._champion, self._promotions = weights, self._promotions + 1
         return {"gate": score}
