@@ -59,15 +59,14 @@ def test_play_begins_in_float32_and_moves_to_the_verdict(tmp_path, forgotten):
 
 
 def test_a_network_that_int8_would_ruin_falls_back(tmp_path, forgotten):
-    def with_one_huge_channel(weights):
-        """It computes what it did before, but that channel leaves the others no room in a byte."""
-        factors = np.array([2000] + [1] * (len(weights["block0_middle_norm/scale"]) - 1), np.float32)
-        for role in ("scale", "shift"):
-            weights[f"block0_middle_norm/{role}"] = weights[f"block0_middle_norm/{role}"] * factors
-        weights["block0_exit/kernel"] = weights["block0_exit/kernel"] / factors[:, None]
+    def with_a_huge_offset(weights):
+        """The heads cancel it out, but it leaves what they need no room in a byte."""
+        weights["trunk_norm/shift"] = weights["trunk_norm/shift"] + 200
+        for name in ("policy_spatial/kernel", "policy_pooled/kernel", "value_spatial/kernel"):
+            weights[name] = weights[name] - weights[name].mean(axis=2, keepdims=True)
         return weights
 
-    forgotten.append(model := variant(tmp_path, with_one_huge_channel))
+    forgotten.append(model := variant(tmp_path, with_a_huge_offset))
     assert CpuEvaluator(model, "auto", 1).tune(9, 9) != "int8"
     assert "unfaithful in policy" in run_gobot("models", "info", model).stdout
 
