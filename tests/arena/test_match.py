@@ -1,3 +1,4 @@
+import functools
 import shlex
 import shutil
 import signal
@@ -74,7 +75,10 @@ def test_faults_are_recorded_and_the_match_goes_on(tmp_path, fault, ending, cloc
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
 def test_resumes_without_replaying(tmp_path, interruption):
     arguments = ["mcts:visits=300", "random", "--size", "7", "--games", "30"]
-    process = subprocess.Popen([*GOBOT, "match", *arguments, "--out", tmp_path], stderr=subprocess.PIPE, text=True)
+    # A shell has its background jobs, and so their children, ignore SIGINT.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [*GOBOT, "match", *arguments, "--out", tmp_path]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed)
     while not list(tmp_path.glob("0*.sgf")):
         assert process.poll() is None
         time.sleep(0.01)
