@@ -62,7 +62,8 @@ class CpuEvaluator:
 
     @property
     def description(self) -> str:
-        precisions = " and ".join(sorted({each.precision for each in list(self._compiled.values())})) or self._precision
+        precisions = " and ".join(sorted({each.precision for each in list(self._compiled.values())}))
+        precisions = precisions or self._precision.replace("auto", "the best precision for each board size")
         waiting = " until it is tuned" * any(not each.is_set() for each in list(self._tunings.values()))
         return f"OpenVINO on the CPU in {precisions}{waiting}, {self.lanes} thread{'s' * (self.lanes > 1)}"
 
