@@ -38,10 +38,7 @@ def main() -> None:
                 if mover is color and move is not PASS:
                     position = game.undo(game.move_count - number).with_to_move(color)
                     (evaluation,) = evaluate(evaluator, [position], [0])
-                    policy, played = (
-                        np.append(evaluation.policy, evaluation.pass_policy),
-                        move.row * game.width + move.col,
-                    )
+                    policy, played = evaluation.priors, move.row * game.width + move.col
                     hits.append(
                         [
                             number,

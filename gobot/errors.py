@@ -14,3 +14,9 @@ def report(error: GobotError | OSError) -> None:
         print(f"gobot: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}", file=sys.stderr)
     else:
         print(f"gobot: {error}", file=sys.stderr)
+
+
+def log_fault(doing: str, error: Exception) -> None:
+    from loguru import logger
+
+    logger.opt(exception=None if isinstance(error, GobotError) else error).error("{}: {}", doing, error)

@@ -23,7 +23,7 @@ def instinct(
     if focus.restrictions:
         allowed &= banned_until(focus.restrictions)[position.to_move, move_cells(position)] == 0
         allowed[-1] |= not allowed.any()
-    priors = np.append(evaluation.policy, evaluation.pass_policy).astype(np.float64)
+    priors = evaluation.priors.astype(np.float64)
     logs = np.where(allowed, np.log(priors + 1e-300), -np.inf)
     estimate = Estimate(1, evaluation.winrate, evaluation.lead, score_stdev=evaluation.score_stdev)
     candidates = []

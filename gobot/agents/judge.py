@@ -46,7 +46,7 @@ class Verdict:
         """A few moves often show what a look cannot. Many would settle fights that the players left alone."""
         views, latest, seen = self._views, self._evaluations, list(self._evaluations)
         for ply in range(1, _PLIES_READ + 1):
-            likeliest = (int(np.nanargmax(np.append(each.policy, each.pass_policy))) for each in latest)
+            likeliest = (int(np.nanargmax(each.priors)) for each in latest)
             views = [view.play(view.move_at_index(index)) for view, index in zip(views, likeliest, strict=True)]
             latest = self._evaluate(views, ply)
             seen += latest

@@ -98,7 +98,8 @@ def agent_fingerprint(config: Config) -> object:
         for path in (*models, *(settings.directory / word for word in settings.command)):
             with suppress(OSError, ValueError):
                 if path.is_file():
-                    stamps.append((path.stat().st_ino, path.stat().st_size, path.stat().st_mtime_ns))
+                    stat = path.stat()
+                    stamps.append((stat.st_ino, stat.st_size, stat.st_mtime_ns))
     return config.agent, config.opening_agent, config.ending_agent, stamps
 
 

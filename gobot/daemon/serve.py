@@ -31,6 +31,7 @@ from gobot.engine.threads import in_background
 from gobot.errors import GobotError
 from gobot.files import sole_use
 from gobot.logs import also_log_to
+from gobot.scheduler.errands import off_loop
 from gobot.scheduler.ranks import ADAPTIVE
 from gobot.scheduler.seats import Scheduler
 from gobot.services.activity import Activity
@@ -99,7 +100,7 @@ class Daemon:
             for task in self._tasks:
                 task.cancel()
             await self._crew.stop()
-        await asyncio.wrap_future(in_background(self._host.scheduler.agent.close))
+        await off_loop(self._host.scheduler.agent.close)
         if self._failure:
             raise self._failure
 
@@ -120,7 +121,7 @@ class Daemon:
         self._systemd.ready()
 
     async def _load(self, config: Config, sizes: set[Size]) -> Agent:
-        return await asyncio.wrap_future(in_background(load_agent, config, sizes))
+        return await off_loop(load_agent, config, sizes)
 
     def _use(self, config: Config, agent: Agent) -> None:
         scheduler, before = self._host.scheduler, self._host.scheduler.agent

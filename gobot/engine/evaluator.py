@@ -113,6 +113,11 @@ class Evaluation:
     ownership: Array
     """+1 for Black."""
 
+    @property
+    def priors(self) -> Array:
+        """The policy by point, row by row, and then the pass."""
+        return np.append(self.policy, self.pass_policy)
+
 
 class Lookback(NamedTuple):
     """A position, as the older board and the turns since that `describe` takes."""

@@ -1,14 +1,14 @@
 """A GTP engine with no I/O: a line goes in, and the text of its reply comes out."""
 
 from gobot import __version__
-from gobot.errors import GobotError
+from gobot.errors import GobotError, log_fault
 from gobot.gtp.analysis import ANALYSIS
 from gobot.gtp.clocks import CLOCKS
 from gobot.gtp.extensions import EXTENSIONS
 from gobot.gtp.gogui import GOGUI
 from gobot.gtp.kgs import KGS
 from gobot.gtp.records import RECORDS
-from gobot.gtp.session import Session, log_fault
+from gobot.gtp.session import Session
 from gobot.gtp.standard import STANDARD
 from gobot.gtp.syntax import format_reply, parse_command
 from gobot.gtp.table import CommandTable, Send

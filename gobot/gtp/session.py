@@ -14,7 +14,7 @@ from gobot.engine.clock import Clock, TimeSystem
 from gobot.engine.rules import Rules
 from gobot.engine.threads import in_background
 from gobot.engine.values import RESIGN, Color, IllegalMove, InvalidSetup, Point
-from gobot.errors import GobotError
+from gobot.errors import GobotError, log_fault
 from gobot.gtp.gfx import live_view
 from gobot.gtp.timekeeper import Timekeeper
 
@@ -24,12 +24,6 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 0.02
 _MOST_PONDERING_SECONDS = 120.0
-
-
-def log_fault(doing: str, error: Exception) -> None:
-    from loguru import logger
-
-    logger.opt(exception=None if isinstance(error, GobotError) else error).error("{}: {}", doing, error)
 
 
 class Session:

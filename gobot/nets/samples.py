@@ -62,6 +62,6 @@ def _play(player: Evaluator, setup: Setup, moves: int, rng: np.random.Generator)
     while not position.is_over and position.move_count < moves:
         (evaluation,) = evaluate(player, [position], [int(rng.integers(SYMMETRIES))])
         played.append((position, evaluation.lead.black))
-        chances = np.nan_to_num(np.append(evaluation.policy, evaluation.pass_policy)).astype(np.float64)
+        chances = np.nan_to_num(evaluation.priors).astype(np.float64)
         position = position.play(position.move_at_index(int(rng.choice(len(chances), p=chances / chances.sum()))))
     return played

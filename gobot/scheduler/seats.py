@@ -12,7 +12,6 @@ from enum import Enum, auto
 from typing import Any, TypeVar
 
 import numpy as np
-from loguru import logger
 
 from gobot.engine.agent import Agent, Analysis, Budget, Choice, Focus, Opponent, Player
 from gobot.engine.clock import NO_CLOCK, Clock
@@ -20,8 +19,9 @@ from gobot.engine.playouts import random_move
 from gobot.engine.position import Position
 from gobot.engine.threads import in_background
 from gobot.engine.values import RESIGN, IllegalMove, Point
-from gobot.errors import GobotError
+from gobot.errors import GobotError, log_fault
 from gobot.scheduler.budgets import SelfTimedAgent, SharedBudget
+from gobot.scheduler.errands import off_loop
 from gobot.scheduler.lanes import Claim, Lanes
 from gobot.scheduler.load import Load, VisitMeter
 from gobot.scheduler.pace import Pace
@@ -102,7 +102,7 @@ class Scheduler:
         del self._users[agent]
         self._prepared = {key: work for key, work in self._prepared.items() if key[0] is not agent}
         try:
-            await asyncio.wrap_future(in_background(agent.close))
+            await off_loop(agent.close)
         except Exception as error:
             _log_failure("Closing an agent failed", error)
 
@@ -340,4 +340,4 @@ def _close(agent: Agent, player: Player) -> None:
 def _log_failure(what: str, error: Exception) -> None:
     if isinstance(error, TimeoutError):
         error = GobotError("it did not answer in time")
-    logger.opt(exception=None if isinstance(error, GobotError) else error).error("{}: {}", what, error)
+    log_fault(what, error)

@@ -26,7 +26,6 @@ class Connection:
     state: ConnectionState
     detail: str
     """The account's name, or what went wrong."""
-    since: float
     reconnected: bool
     """It is connected, and has been before."""
 
@@ -103,11 +102,10 @@ class Activity:
     def set_connection(self, server: str, state: ConnectionState, detail: str = "") -> None:
         before = self.connections.get(server)
         same_state = before is not None and before.state == state
-        since = before.since if before and same_state else time.time()
         reconnected = state == "connected" and not same_state and server in self._ever_connected
         if state == "connected":
             self._ever_connected.add(server)
-        self.connections[server] = Connection(server, state, detail, since, reconnected)
+        self.connections[server] = Connection(server, state, detail, reconnected)
         self.publish(self.connections[server])
 
     def note_challenge(self, note: ChallengeNote) -> None:

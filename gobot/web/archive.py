@@ -16,11 +16,11 @@ from pydantic import Field
 
 from gobot.engine.sgf import MAX_SGF_BYTES, BadRecord, parse_sgf, read_sgf
 from gobot.errors import GobotError
+from gobot.scheduler.errands import off_loop
 from gobot.settings import Settings
 from gobot.store.games import Store
 from gobot.store.records import StoredGame
 from gobot.web.channel import Events, Following
-from gobot.web.errands import off_loop
 from gobot.web.lobby import Lobby, game_as_sgf, sgf_download
 from gobot.web.opponents import Opponents
 from gobot.web.pictures import Json, board_size

@@ -11,11 +11,11 @@ from loguru import logger
 from gobot.engine.position import Position
 from gobot.engine.scoring import Count, count
 from gobot.engine.values import RESIGN, Point
+from gobot.scheduler.errands import off_loop
 from gobot.scheduler.ranks import level_number
 from gobot.scheduler.seats import Seat
 from gobot.store.records import Pairing
 from gobot.web.channel import Events
-from gobot.web.errands import off_loop
 from gobot.web.opponents import ANALYST, Opponents
 from gobot.web.pictures import (
     Json,

@@ -10,12 +10,12 @@ from dataclasses import replace
 from aiohttp import web
 from pydantic import Field
 
+from gobot.scheduler.errands import off_loop
 from gobot.settings import Settings
 from gobot.store.database import StoreUnavailable
 from gobot.store.games import Store
 from gobot.store.records import Outcome, record_as_sgf
 from gobot.web.channel import Events, Following
-from gobot.web.errands import off_loop
 from gobot.web.game import NO_SUCH_GAME, SERVER, PageGame
 from gobot.web.opponents import Opponents
 from gobot.web.pictures import board_size, move_of

@@ -104,7 +104,7 @@ class Challenger:
 
         def begun() -> int | None:
             """The game may start under another id than the offer named."""
-            new = (game for game in roster.games.values() if game.id not in earlier and game.view and game.slot)
+            new = (game for game in roster.games.values() if game.id not in earlier and game.view)
             found = next((game.id for game in new if game.slot and game.slot.opponent_id == bot.id), None)
             return found or (created.game_id if roster.knows(created.game_id) else None)
 
