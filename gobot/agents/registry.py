@@ -35,14 +35,13 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
     """Raise GobotError for what is plainly wrong, without compiling anything."""
     if settings.kind not in _BUILT_IN and settings.kind not in agent_kinds():
         raise GobotError(f"there is no agent of kind {settings.kind!r}: choose from {', '.join(agent_kinds())}")
-    if settings.kind in MODEL_KINDS:
-        model = find_model(settings.model)
-        if read_model and not _holds_q_values(settings):
-            read_network(model)
-    kind = _kind_played(settings)
+    holds_q_values = _holds_q_values(settings)
+    if read_model and settings.kind in MODEL_KINDS and not holds_q_values:
+        read_network(find_model(settings.model))
+    kind = "qlearning" if holds_q_values else settings.kind
     if settings.level != FULL and kind in _BUILT_IN and kind not in NETWORK_KINDS:
         raise GobotError(f"the {kind} agent has no levels; {' and '.join(NETWORK_KINDS)} do")
-    if settings.kind == "qlearning" and not _holds_q_values(settings):
+    if settings.kind == "qlearning" and not holds_q_values:
         raise GobotError("the qlearning agent needs a model from `gobot train qtable` or `gobot train dqn`")
     if settings.kind == "gtp" and not settings.command:
         raise GobotError("the gtp agent needs agent.command, such as [gnugo, --mode, gtp]")
@@ -51,7 +50,7 @@ def check_agent(settings: AgentSettings, read_model: bool = False) -> None:
 def make_agent(settings: AgentSettings) -> Agent:
     """Loads and compiles, so that only `prepare` stands between the agent and a game of a given size."""
     check_agent(settings)
-    agent = _factory(_kind_played(settings))(settings)
+    agent = _factory("qlearning" if _holds_q_values(settings) else settings.kind)(settings)
     from gobot.engine.warm_up import compile_rules
 
     compile_rules()
@@ -66,10 +65,6 @@ def prepare_sizes(agent: Agent, sides: Iterable[int]) -> list[int]:
             agent.prepare(side, side)
             playable.append(side)
     return playable
-
-
-def _kind_played(settings: AgentSettings) -> str:
-    return "qlearning" if _holds_q_values(settings) else settings.kind
 
 
 def _holds_q_values(settings: AgentSettings) -> bool:

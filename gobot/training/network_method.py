@@ -70,8 +70,9 @@ class NetworkMethod(Method, Generic[R]):
 
         keras.utils.set_random_seed(self._recipe.seed)
         graph = self._new_graph()
-        for layer in graph.layers if trains else ():
-            layer.trainable = bool(trains and trains(layer.name))
+        if trains:
+            for layer in graph.layers:
+                layer.trainable = trains(layer.name)
         optimizer = Muon(self._recipe.learning_rate, self._recipe.weight_decay, **muon)
         self._student = Student(graph, optimizer, getattr(functions, losses), weights, self._policy(), self._on_gpu)
 
