@@ -30,8 +30,11 @@ class Pondering:
 
     def withdraw(self, game: Hashable) -> None:
         self._wishes.pop(game, None)
-        if self._run and self._run.game is game:
+        if self.runs_for(game):
             self.interrupt()
+
+    def runs_for(self, game: Hashable) -> bool:
+        return self._run is not None and self._run.game is game
 
     def interrupt(self) -> None:
         if self._run:

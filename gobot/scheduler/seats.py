@@ -213,8 +213,9 @@ class Seat:
             except Exception as error:
                 _log_failure("Pondering failed", error)
 
-        if self.pace.time.ponder and self._idle and not position.is_over:
-            self._scheduler._pondering.wish(self, ponder)
+        pondering = self._scheduler._pondering
+        if self.pace.time.ponder and (self._idle or pondering.runs_for(self)) and not position.is_over:
+            pondering.wish(self, ponder)
 
     def rest(self) -> None:
         """The next move is far off, so free what memory can be freed."""

@@ -115,6 +115,20 @@ async def test_pondering_runs_only_while_nothing_else_wants_the_agent():
 
 
 @scenario
+async def test_a_game_that_is_still_pondering_can_ask_for_another_position():
+    scheduler = make_scheduler(ponder=True)
+    diarist, seat = scheduler.agent, scheduler.seat(Opponent("a"))
+    diarist.released.set()
+    await seat.choose(Position.empty(5))
+    seat.ponder(Position.empty(5))
+    await until(lambda: ("ponder", "a") in diarist.diary)
+    seat.ponder(Position.empty(5).play(PASS))
+    await until(lambda: len(diarist.diary) == 4, 10)
+    assert [what for what, _ in diarist.diary] == ["choose", "ponder", "stop", "ponder"]
+    seat.leave()
+
+
+@scenario
 async def test_an_old_agent_is_closed_only_after_its_last_move_and_cold_seats_rest():
     scheduler = make_scheduler()
     old, new, thinking = scheduler.agent, Diarist(), move(scheduler, "a", 60)
