@@ -59,7 +59,7 @@ class Bridge:
     async def _supervise(self, process: subprocess.Popen[bytes], session: Session, commands: CommandTable) -> int:
         assert process.stdin and process.stdout and process.stderr
         answering = asyncio.wrap_future(in_background(serve, session, process.stdout, process.stdin, commands))
-        listening = asyncio.wrap_future(in_background(self._listen, process.stderr, asyncio.get_running_loop()))
+        listening = asyncio.ensure_future(self._listen(process.stderr))
         exited = asyncio.wrap_future(in_background(process.wait))
         leaving = asyncio.ensure_future(self._leaving.wait())
         try:
@@ -76,10 +76,18 @@ class Bridge:
         await asyncio.wait([listening], timeout=_SECONDS_TO_LOG_OUT)
         return await exited
 
-    def _listen(self, log: IO[bytes], loop: asyncio.AbstractEventLoop) -> None:
-        with log, contextlib.suppress(RuntimeError):  # The loop may close first.
-            while line := log.readline(_LONGEST_LOG_LINE):
-                loop.call_soon_threadsafe(self._hear, line.decode(errors="replace").strip())
+    async def _listen(self, log: IO[bytes]) -> None:
+        """On the loop. A thread could be late with a line that the bridge wrote before its next command."""
+        lines = asyncio.StreamReader(_LONGEST_LOG_LINE)
+        pipe, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), log)
+        with contextlib.closing(pipe):
+            while not lines.at_eof():
+                try:
+                    line = await lines.readline()
+                except ValueError:  # Overlong.
+                    continue
+                if line:
+                    self._hear(line.decode(errors="replace").strip())
 
     def _hear(self, line: str) -> None:
         self.logged_in |= notices.is_login(line) or notices.game_started(line) is not None
