@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable
 
 _BEAT_SECONDS = 10.0
+_SECONDS_FOR_NEWS = 10.0
+"""If systemd is slow to read, a beat is dropped, but what is said only once waits this long."""
 
 
 class Systemd:
@@ -21,10 +23,10 @@ class Systemd:
 
     def ready(self) -> None:
         self._ready = True
-        self._send("READY=1")
+        self._send("READY=1", seconds=_SECONDS_FOR_NEWS)
 
     def stopping(self) -> None:
-        self._send("STOPPING=1")
+        self._send("STOPPING=1", seconds=_SECONDS_FOR_NEWS)
 
     async def keep_beating(self, status: Callable[[], str]) -> None:
         """From the event loop, so that the watchdog fires if that is stuck. A first start may calibrate for minutes."""
@@ -33,8 +35,9 @@ class Systemd:
             self._send("WATCHDOG=1", f"STATUS={status()}", *patience)
             await asyncio.sleep(self._seconds or _BEAT_SECONDS)
 
-    def _send(self, *lines: str) -> None:
+    def _send(self, *lines: str, seconds: float = 0) -> None:
         if sys.platform == "linux" and self._address:
             with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-                sender.setblocking(False)
-                sender.sendto("\n".join(lines).encode(), self._address)
+                sender.settimeout(seconds)
+                sender.connect(self._address)
+                sender.send("\n".join(lines).encode())

@@ -1,7 +1,12 @@
+import contextlib
+import socket
 import subprocess
+from concurrent.futures import wait
 
 import yaml
 
+from gobot.daemon.systemd import Systemd
+from gobot.engine.threads import in_background
 from gobot.services.service import LoginRefused
 from tests.support.peers import ROOT, program
 
@@ -21,6 +26,20 @@ def test_the_unit_can_make_the_device_files_that_cuda_needs():
     # With -u it makes nvidia-uvm alone, and without it nvidia0 and nvidiactl.
     assert {"-u" in line.split() for line in lines if "nvidia-modprobe" in line} == {True, False}
     assert "DeviceAllow=char-nvidia* rwm" in lines
+
+
+def test_readiness_is_not_lost_while_systemd_is_slow_to_read(tmp_path_factory, monkeypatch):
+    address, backlog = str(tmp_path_factory.mktemp("s") / "notify"), 0
+    monkeypatch.setenv("NOTIFY_SOCKET", address)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(address)
+        systemd.settimeout(60)
+        with contextlib.suppress(BlockingIOError):
+            while True:
+                with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as other:
+                    backlog += other.sendto(b"x", socket.MSG_DONTWAIT, address)
+        wait([in_background(Systemd().ready)], 0.1)
+        assert [systemd.recv(99) for _ in range(backlog + 1)][-1] == b"READY=1"
 
 
 def test_the_user_data_installs_files_that_exist():
