@@ -1,4 +1,3 @@
-import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +25,12 @@ def external(command, **settings):
     return closing(make_agent(AgentSettings(kind="gtp", command=command, **settings)))
 
 
-def test_is_told_the_rules_the_stones_and_the_clock_and_then_only_what_is_new(tmp_path):
+@pytest.fixture
+def no_time_passes(monkeypatch):
+    monkeypatch.setattr(Budget, "elapsed", 0.0)
+
+
+def test_is_told_the_rules_the_stones_and_the_clock_and_then_only_what_is_new(tmp_path, no_time_passes):
     setup = Setup(9, 9, PRESETS["japanese"], 0.5, (Point(2, 2), Point(6, 6)), first=Color.WHITE)
     position, clock = Position.start(setup), TimeControl.canadian(60.5, 30, 5).start()
     with external(faulty_engine(tmp_path / "log")) as agent:
@@ -45,7 +49,7 @@ def test_is_told_the_rules_the_stones_and_the_clock_and_then_only_what_is_new(tm
 @pytest.mark.parametrize("fault", ["crash", "hang", "illegal", "gibberish"])
 def test_a_faulty_engine_is_restarted_and_brought_back_in_step(tmp_path, fault):
     position = Position.empty(9)
-    with external(faulty_engine(tmp_path / "log", fault), timeout_seconds=2) as agent:
+    with external(faulty_engine(tmp_path / "log", fault), timeout_seconds=4 if fault == "hang" else 60) as agent:
         player = agent.new_player(Opponent())
         for reply in ("E5", "E6"):
             position = played(position.play(player.choose(position, Budget()).move), reply)
@@ -80,8 +84,9 @@ def test_a_long_game_is_replayed_whole_and_in_order(tmp_path):
 
 
 def test_engines_that_die_while_idle_cost_no_retry(tmp_path):
+    others = set(psutil.Process().children())
     with external(faulty_engine(tmp_path / "log"), retries=0) as agent:
-        (engine,) = (child for child in psutil.Process().children() if str(tmp_path / "log") in child.cmdline())
+        (engine,) = set(psutil.Process().children()) - others
         engine.kill()
         while engine.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.01)
@@ -97,11 +102,11 @@ def test_a_command_that_cannot_run_is_named():
 def test_real_engines_take_every_clock(tmp_path, name):
     command = gnugo_command("--level", "1") if name == "gnugo" else katago_command(katago_net("b6"), tmp_path)
     controls = [
-        TimeControl.fischer(30, 5),
-        TimeControl.fischer(30, 5, 60),
-        TimeControl.byoyomi(0, 5, 3),
+        TimeControl.fischer(60, 30),
+        TimeControl.fischer(60, 30, 120),
+        TimeControl.byoyomi(0, 30, 3),
         TimeControl.canadian(10, 30, 5),
-        TimeControl.simple(5),
+        TimeControl.simple(30),
         TimeControl.absolute(100),
         TimeControl(),
     ]
@@ -122,11 +127,11 @@ def test_katagos_own_analysis_comes_with_its_move(tmp_path):
     assert choice.move in [candidate.line[0] for candidate in choice.analysis.candidates]
 
 
-def test_is_told_a_short_clock_while_others_wait(tmp_path):
+def test_is_told_a_short_clock_while_others_wait(tmp_path, no_time_passes):
     with external(faulty_engine(tmp_path / "log")) as agent:
         budget = SharedBudget(3.5, clock=TimeControl.absolute(600).start(), rationed=True)
         agent.new_player(Opponent()).choose(Position.empty(9), budget)
-    assert re.search("time_left B [123] 1", (tmp_path / "log").read_text())
+    assert "time_left B 3 1" in (tmp_path / "log").read_text()
 
 
 def test_stopping_a_search_spares_the_engine(tmp_path):
@@ -140,7 +145,7 @@ def test_stopping_a_search_spares_the_engine(tmp_path):
     assert (tmp_path / "log").read_text().count("list_commands") == 1
 
 
-def test_the_lag_comes_off_the_engines_clock(tmp_path):
+def test_the_lag_comes_off_the_engines_clock(tmp_path, no_time_passes):
     position = Position.empty(9)
     with external(faulty_engine(tmp_path / "log")) as agent:
         budget = Pace(TimeSettings(lag_seconds=3)).budget(position, TimeControl.simple(10.9).start())

@@ -10,7 +10,7 @@ from gobot.connectors.ogs import lobby
 from gobot.connectors.ogs.challenges import objection
 from gobot.connectors.ogs.messages import Challenge
 from gobot.connectors.ogs.settings import OgsSettings
-from tests.support.ogs_bot import BY_POST, Scripted, assert_counted, assert_recorded, connected, scenario
+from tests.support.ogs_bot import BY_POST, Scripted, assert_counted, assert_recorded, connected, refusal_of, scenario
 from tests.support.ogs_server import API_KEY, FISCHER, until
 
 BYOYOMI = {"system": "byoyomi", "main_time": 600, "period_time": 30, "periods": 5}
@@ -74,8 +74,7 @@ async def test_a_refusal_says_what_to_change_and_the_limits_are_advertised():
     accept = {"clocks": {"fischer": {"increment": [1, 2], "max": [5, 500]}}, "max_games": {"blitz": 0}}
     async with connected(accept=accept, speeds={"live": {"clocks": {"fischer": {"increment": [10, 30]}}}}) as server:
         game = server.challenge()
-        await until(lambda: game.id in server.declined)
-        assert server.declined[game.id] == {
+        assert await refusal_of(game) == {
             "rejection_code": "time_increment_out_of_range",
             "message": "In live games, the increment must be from 10 to 30 seconds.",
             "details": {"time_increment": 5, "range": [10, 30]},
@@ -93,7 +92,7 @@ async def test_nulls_are_taken_as_absent_and_terms_that_make_no_sense_are_declin
     async with connected() as server:
         odd = server.challenge(5, width="wide")
         await assert_counted(server.challenge(5, time_control=FISCHER | {"periods": None}, rengo=None))
-        assert "cannot make out" in server.declined[odd.id]["message"]
+        assert "cannot make out" in (await refusal_of(odd))["message"]
 
 
 @scenario
@@ -151,13 +150,13 @@ async def test_the_daily_quota_outlasts_a_restart(tmp_path):
     async with connected(folder=tmp_path, accept=accept) as server:
         games = [server.challenge(5) for _ in range(3)]
         await asyncio.gather(*map(assert_counted, games[:2]))
-        assert "tomorrow" in server.declined[games[2].id]["message"]
+        assert "tomorrow" in (await refusal_of(games[2]))["message"]
     async with connected(folder=tmp_path, accept=accept) as server:
         for _ in games:
             server.new_game()
         again = server.challenge(5)
         await assert_counted(server.challenge(5, user={"id": 8}))
-        assert "tomorrow" in server.declined[again.id]["message"]
+        assert "tomorrow" in (await refusal_of(again))["message"]
 
 
 @scenario
@@ -166,11 +165,12 @@ async def test_a_slow_board_size_is_prepared_off_every_clock(monkeypatch):
     bot = Scripted(lambda *_: None)
     bot.prepare = lambda width, height: width == 6 and bot.released.wait(60)
     async with connected(bot) as server:
+        await server.host.scheduler.prepare(5, 5)
         early = server.challenge(6, user={"id": 1})
         await assert_counted(server.challenge(5))
-        await until(lambda: early.id in server.declined)
-        assert "getting ready" in server.declined[early.id]["message"]
+        assert "getting ready" in (await refusal_of(early))["message"]
         bot.released.set()
+        await server.host.scheduler.prepare(6, 6)
         await assert_counted(server.challenge(6, user={"id": 1}))
 
 

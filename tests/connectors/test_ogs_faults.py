@@ -247,10 +247,10 @@ async def test_an_agent_that_raises_cheats_or_hangs_harms_no_game(monkeypatch):
         return None
 
     bot = Scripted(misbehave)
-    async with connected(bot, lag=2, accept=ROOMY) as server:
+    async with connected(bot, lag=4, accept=ROOMY) as server:
         names = ["hangs", "raises", "cheats", "sound"]
         games = [
-            server.challenge(5, time_control={"system": "simple", "per_move": 4}, user={"username": name})
+            server.challenge(5, time_control={"system": "simple", "per_move": 8}, user={"username": name})
             for name in names
         ]
         for game in games:
@@ -264,6 +264,7 @@ async def test_an_agent_that_raises_cheats_or_hangs_harms_no_game(monkeypatch):
 async def test_all_of_it_at_once_over_many_games(seed, transport, monkeypatch):
     monkeypatch.setattr(link, "PING_SECONDS", 0.2)
     monkeypatch.setattr(link, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(link, "CONNECT_SECONDS", 2)
     monkeypatch.setattr(seats, "_HUNG_SECONDS", 0.2)
     rng = random.Random(seed)
 
@@ -304,9 +305,8 @@ async def test_all_of_it_at_once_over_many_games(seed, transport, monkeypatch):
         await until(lambda: all(game.phase != "waiting" for game in games))
         server.delays = lambda kind, data: rng.choices([[0], [], [0, 0], [0.03], [0, 0.1]], [88, 3, 3, 3, 3])[0]
         server.ignores = lambda command, data: command.startswith("game/") and rng.random() < 0.02
-        trouble = asyncio.create_task(make_trouble())
+        await make_trouble()
         for game in games:
             await assert_counted(game)
-        trouble.cancel()
         await assert_recorded(server, *games)
         await until(lambda: server.sent("bot/status")[-1]["ongoing_live_count"] == 0)

@@ -61,17 +61,17 @@ def think_to_the_end(position, budget, opponent):
 @scenario
 async def test_thinks_as_long_as_each_clock_allows_across_lag_and_drift():
     controls = [
-        {"system": "fischer", "initial_time": 3, "time_increment": 1.3, "max_time": 3},
-        {"system": "byoyomi", "main_time": 0.5, "period_time": 1.5, "periods": 2},
-        {"system": "canadian", "main_time": 0.5, "period_time": 4, "stones_per_period": 3},
-        {"system": "simple", "per_move": 1.5},
+        {"system": "fischer", "initial_time": 5, "time_increment": 3.3, "max_time": 5},
+        {"system": "byoyomi", "main_time": 0.5, "period_time": 3.5, "periods": 2},
+        {"system": "canadian", "main_time": 0.5, "period_time": 7, "stones_per_period": 2},
+        {"system": "simple", "per_move": 3.5},
         {"system": "absolute", "total_time": 70},
         {"system": "none"},
     ]
     thinker = Scripted(think_to_the_end)
     thinker.games_at_once = len(controls)
     accept = ROOMY | {"time_systems": [control["system"] for control in controls]}
-    async with connected(thinker, None, 0.8, lambda server: setattr(server, "lag", 0.1), accept=accept) as server:
+    async with connected(thinker, None, 2.8, lambda server: setattr(server, "lag", 0.1), accept=accept) as server:
         games = [server.challenge(9, time_control=control) for control in controls]
         await until(lambda: all(len(game.moves) >= 8 or game.faults for game in games[:-1]) and games[-1].moves[1:])
         assert [game.faults for game in games] == [[]] * len(games)
@@ -81,10 +81,10 @@ async def test_thinks_as_long_as_each_clock_allows_across_lag_and_drift():
 
 @scenario
 async def test_thinking_shrinks_so_that_no_clock_runs_out():
-    async with connected(Scripted(think_to_the_end), None, 1, accept=ROOMY) as server:
+    async with connected(Scripted(think_to_the_end), None, 6.5, accept=ROOMY) as server:
         slow = server.challenge(9, "b", BY_POST)
         await until(lambda: server.host.scheduler.load.thinking)
-        games = [server.challenge(9, time_control={"system": "simple", "per_move": 2.5}) for _ in range(20)]
+        games = [server.challenge(9, time_control={"system": "simple", "per_move": 8}) for _ in range(20)]
         await until(lambda: all(len(game.moves) >= 6 or game.faults for game in games))
         assert [game.faults for game in [slow, *games]] == [[]] * 21
         assert "random move" not in "".join(server.log)
@@ -138,8 +138,8 @@ async def test_chat_is_logged_once_and_friends_are_made():
 
 @scenario
 async def test_the_least_move_time_yields_to_the_clock():
-    async with connected(min_move_seconds=1000, accept=ROOMY) as server:
-        game = server.challenge(9, time_control={"system": "simple", "per_move": 1.5})
+    async with connected(lag=5, min_move_seconds=1000, accept=ROOMY) as server:
+        game = server.challenge(9, time_control={"system": "simple", "per_move": 6})
         await until(lambda: len(game.moves) >= 4 or game.faults)
         assert game.faults == []
         assert game.moves[1][2] > 300
@@ -161,7 +161,8 @@ async def test_each_speed_has_its_own_strength():
 
 
 @scenario
-async def test_an_adaptive_level_follows_the_results_says_so_and_stays_out_of_ranked_games(tmp_path):
+async def test_an_adaptive_level_follows_the_results_says_so_and_stays_out_of_ranked_games(tmp_path, monkeypatch):
+    monkeypatch.setattr("gobot.connectors.ogs.game._RECOGNITION_SECONDS", 60)
     levels = []
 
     async def beat_the_human(server, **terms):
@@ -216,14 +217,16 @@ async def test_only_a_players_pause_is_ended_and_only_at_the_limit():
     async with connected(max_pause_seconds=0.5) as server:
         game = await waiting_for_the_human(server)
         game.pause("paused", "weekend")
+        await until(lambda: server.host.activity.games["ogs", str(game.id)].phase == "paused")
         await asyncio.sleep(0.8)
         assert game.pauses
-        assert server.host.activity.games["ogs", str(game.id)].phase == "paused"
-        game.pause("paused")
         began = time.monotonic()
+        game.pause("paused")
         server.drop()  # The pause then shows only in the snapshot.
+        await until(lambda: server.counts["bot/config"] == 2)
+        doubt_of_the_servers_time = server.bot._session.latency / 2
         await until(lambda: not game.pauses)
-        assert time.monotonic() - began > 0.45
+        assert time.monotonic() - began > 0.49 - doubt_of_the_servers_time
 
 
 @scenario

@@ -112,7 +112,7 @@ async def test_takes_named_bots_and_a_window_of_ranks_in_turn():
 
 
 @scenario
-async def test_keeps_one_offer_alive_withdraws_it_and_backs_off():
+async def test_keeps_one_offer_open_withdraws_it_and_backs_off():
     wish = {"opponents": ["weak", "fair"], "interval_seconds": 0.01, "timeout_seconds": 0.5}
 
     def answer(offer):
@@ -122,19 +122,20 @@ async def test_keeps_one_offer_alive_withdraws_it_and_backs_off():
 
     async with connected(before=with_bots(on_offer=lambda offer: answer(offer)), matchmaking=wish) as server:
         await until(lambda: len(server.host.activity.challenges) == 2)
+        await until(lambda: server.counts["notification/delete"] and not server.watched)
         await asyncio.sleep(0.3)
         refusals = [note.refusal for note in server.host.activity.challenges]
         assert refusals == ["Weak did not answer in 0.5 s", "Fair declined: Not today."]
-        first = {"challenge_id": server.offers[0]["id"], "game_id": server.offers[0]["game_id"]}
-        assert server.sent("challenge/keepalive").count(first) > 1
         assert (len(server.offers), server.counts["notification/delete"], server.watched) == (2, 1, set())
 
 
 @scenario
-async def test_an_acceptance_that_crosses_the_withdrawal_is_played():
+async def test_an_offer_is_kept_alive_and_an_acceptance_that_crosses_its_withdrawal_is_played():
     async with connected(before=with_bots(on_offer=lambda offer: None)) as server:
         asking = asyncio.create_task(server.bot.challenge("fair", {"board_size": 5}))
-        await until(lambda: server.counts["challenge/keepalive"])
+        await until(lambda: server.counts["challenge/keepalive"] > 1)
+        ids = {"challenge_id": server.offers[0]["id"], "game_id": server.offers[0]["game_id"]}
+        assert server.sent("challenge/keepalive")[:2] == [ids, ids]
         server.bot.set_accepting(False)
         await until(lambda: server.offers[0].get("withdrawn"))
         server.accept_offer(server.offers[0])

@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import socket
+from contextlib import closing
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ import pytest
 from gobot.config import Config
 from gobot.daemon.parts import check_agents
 from gobot.errors import GobotError
+from gobot.store.games import Store
 from tests.support.daemons import Daemon, running
 from tests.support.ogs_bot import BY_POST, assert_counted, scenario
 from tests.support.ogs_server import API_KEY, BOT_ID, OgsServer, until
@@ -29,24 +31,31 @@ async def play_on(game):
     await assert_counted(game)
 
 
+async def move_in_turn(game):
+    await until(lambda: game.to_move != game.bot_color)
+    game.human_move()
+
+
 @scenario
 async def test_a_network_plays_through_reloads_of_its_checkpoint_and_config(tmp_path):
     model = tmp_path / "model"
     shutil.copy(katago_net("b6"), model)
     agent, ogs = (
-        {"model": "model", "visits": 8, "precision": "float32", "level": "adaptive"},
+        {"model": "model", "visits": 8, "precision": "float32", "level": "adaptive", "seed": 1},
         {"accept": {"board_sizes": [9]}},
     )
     async with OgsServer() as server, running(server, tmp_path, agent=agent, ogs=ogs, time={"ponder": True}) as daemon:
-        game = server.challenge(9, human_seconds=0.2, human_moves=25)
-        await until(lambda: len(game.moves) > 2)
+        game = server.challenge(9, human_seconds=None, human_moves=25)
+        await until(lambda: game.chat)
+        await move_in_turn(game)
         game.emit("error", f"bad request from {API_KEY}")
         model.write_bytes(b"half a checkpoint")
         daemon.process.send_signal(signal.SIGHUP)
+        await move_in_turn(game)
         await until(lambda: "The old settings stay in force" in daemon.log)
-        game.human_seconds = None
         shutil.copy(ROOT / "gobot" / "nets" / "builtin" / "model.npz", model)
         daemon.process.send_signal(signal.SIGHUP)
+        await move_in_turn(game)
         await until(lambda: daemon.log.count("The agent is ready") == 2, 200)
         daemon.config_file.write_text("state_dir: state\nogs: {min_move_second: 1}")
         assert "min_move_seconds" in one_line_error(await daemon.run("reload"))
@@ -120,6 +129,7 @@ async def test_sigterm_drains_and_the_next_start_takes_up_correspondence(tmp_pat
         assert server.declined[late.id]["rejection_code"] == "not_accepting_new_challenges"
         await play_on(live)
         assert await daemon.process.wait() == 0
+        await until(lambda: not server.clients)
         assert (by_post.phase, live.chat[-1]["body"]) == ("play", "Thank you for playing.")
 
         abandoned.finish("b", "Timeout")
@@ -185,6 +195,8 @@ async def test_the_operators_commands(tmp_path):
         assert "ok   ogs      Logged in" in (await daemon.run("check", env=key)).stdout
         assert json.loads(await daemon.ask("status", "--json"))["games"] == []
 
+        with closing(Store(deep / "state")) as store:
+            await until(lambda: len(store.games()) == 2)
         assert ",'=ann" in await daemon.ask("games", "--format", "csv")
         assert "OtherBot" in await daemon.ask("games", "--by-opponent")
         await daemon.ask("games", "--export", tmp_path / "out")

@@ -2,10 +2,13 @@ import asyncio
 import threading
 import time
 
+import pytest
+
 from gobot.engine.agent import Agent, Analysis, Choice, Estimate, Lead, Opponent, Player, Winrate
 from gobot.engine.clock import TimeControl
 from gobot.engine.position import Position
 from gobot.engine.values import PASS
+from gobot.scheduler import pondering
 from gobot.scheduler.pace import Pace, TimeSettings
 from gobot.scheduler.seats import Priority, Scheduler
 from tests.support.ogs_bot import agent, scenario
@@ -14,8 +17,16 @@ from tests.support.ogs_server import until
 EVEN = Analysis(Estimate(10, Winrate(0.5), Lead(0)), ())
 
 
+@pytest.fixture(autouse=True)
+def pondering_is_waited_for(monkeypatch):
+    monkeypatch.setattr(pondering, "_SECONDS_TO_YIELD", 60)
+
+
 class Diarist(Agent):
-    """Its players note what they are asked, and think until their budget is spent or they are released."""
+    """Its players note what they are asked, and think until their budget is spent or they are released.
+
+    One named `quick` moves at once.
+    """
 
     def __init__(self):
         self.diary, self.released, self.deaf = [], threading.Event(), False
@@ -33,6 +44,8 @@ class _Noting(Player):
 
     def _think(self, what, budget):
         self.diarist.diary.append((what, self.name))
+        if self.name == "quick":
+            return
         while not (self.diarist.released.is_set() and what == "choose") and (self.diarist.deaf or not budget.spent):
             time.sleep(0.002)
 
@@ -63,7 +76,7 @@ def move(scheduler, name, seconds, priority=Priority.SERVER):
 async def test_the_nearest_deadline_goes_first():
     scheduler = make_scheduler()
     diarist = scheduler.agent
-    diarist.deaf, moves = True, [move(scheduler, "first", 20)]
+    diarist.deaf, moves = True, [move(scheduler, "first", 60)]
     await until(lambda: diarist.diary)
     moves += [move(scheduler, str(seconds), seconds) for seconds in (900, 300, 600)]
     await until(lambda: scheduler.load.waiting == 3)
@@ -78,10 +91,20 @@ async def test_a_long_search_gives_way_and_resumes():
     scheduler = make_scheduler()
     slow, diary = move(scheduler, "slow", 86400), scheduler.agent.diary
     await until(lambda: diary)
-    await move(scheduler, "quick", 1)
+    await move(scheduler, "quick", 20)
     await until(lambda: len(diary) == 3)
     assert ([name for _, name in diary], slow.done()) == (["slow", "quick", "slow"], False)
     slow.cancel()
+
+
+@scenario
+async def test_a_search_that_will_not_give_way_is_passed_by():
+    scheduler = make_scheduler()
+    scheduler.agent.deaf, slow = True, move(scheduler, "slow", 86400)
+    await until(lambda: scheduler.agent.diary)
+    assert ((await move(scheduler, "quick", 20)).analysis, slow.done()) == (EVEN, False)
+    scheduler.agent.released.set()
+    await slow
 
 
 @scenario
@@ -93,8 +116,7 @@ async def test_a_server_game_never_waits_for_a_guest_and_a_guest_comes_before_a_
     guest = move(scheduler, "guest", 60, Priority.GUEST)
     assert await review == EVEN
     await until(lambda: ("choose", "guest") in diary)
-    await move(scheduler, "server", 1)
-    assert not guest.done()
+    assert ((await move(scheduler, "quick", 20)).analysis, guest.done()) == (EVEN, False)
     guest.cancel()
 
 
@@ -123,7 +145,7 @@ async def test_a_game_that_is_still_pondering_can_ask_for_another_position():
     seat.ponder(Position.empty(5))
     await until(lambda: ("ponder", "a") in diarist.diary)
     seat.ponder(Position.empty(5).play(PASS))
-    await until(lambda: len(diarist.diary) == 4, 10)
+    await until(lambda: len(diarist.diary) == 4)
     assert [what for what, _ in diarist.diary] == ["choose", "ponder", "stop", "ponder"]
     seat.leave()
 

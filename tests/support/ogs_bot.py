@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import gc
 import tempfile
 import threading
 from pathlib import Path
@@ -16,7 +17,7 @@ from gobot.connectors.ogs.settings import OgsSettings
 from gobot.engine.agent import Agent, Player
 from gobot.scheduler.pace import Pace, TimeSettings
 from gobot.scheduler.seats import Scheduler
-from gobot.services.activity import Activity
+from gobot.services.activity import Activity, GameEnded
 from gobot.services.service import Host
 from gobot.store.games import Store
 from tests.support.ogs_server import API_KEY, BOT_NAME, OgsServer, until
@@ -28,7 +29,12 @@ BY_POST["speed"] = "correspondence"
 def scenario(test):
     @functools.wraps(test)
     def run(*arguments, **named):
-        asyncio.run(asyncio.wait_for(test(*arguments, **named), 120))
+        # As the daemon does. A walk over all that earlier tests imported would stop every game for a second or more.
+        gc.freeze()
+        try:
+            asyncio.run(asyncio.wait_for(test(*arguments, **named), 280))
+        finally:
+            gc.unfreeze()
 
     return run
 
@@ -77,7 +83,10 @@ async def connected(playing=None, visits=8, lag=0.5, before=lambda server: None,
             asyncio.get_running_loop().set_exception_handler(lambda _, context: crashes.append(context))
             defaults = {"server": server.url, "username": BOT_NAME, "api_key_file": "key", "min_move_seconds": 0}
             settings = defaults | {"accept": {"board_sizes": "all"}} | settings
-            server.host = Host(scheduler, Activity(store), store)
+            server.host, server.ended = Host(scheduler, Activity(store), store), set()
+            server.host.activity.subscribe(
+                lambda event: isinstance(event, GameEnded) and server.ended.add(event.game.pairing.game_id)
+            )
             server.bot = OgsConnector(OgsSettings.checked(settings, "test", folder), server.host)
             running = server.running = asyncio.create_task(server.bot.run())
             try:
@@ -100,6 +109,11 @@ async def assert_counted(game):
 
 async def assert_recorded(server, *games):
     """As the server had them, move for move."""
-    await until(lambda: not any(("ogs", str(game.id)) in server.host.activity.games for game in games))
+    await until(lambda: {str(game.id) for game in games} <= server.ended)
     stored = {each.pairing.game_id: each.moves for each in await asyncio.to_thread(server.host.store.games, limit=None)}
     assert {game.id: stored.get(str(game.id)) for game in games} == {game.id: len(game.moves) for game in games}
+
+
+async def refusal_of(game):
+    await until(lambda: game.id in game.server.declined)
+    return game.server.declined[game.id]

@@ -210,7 +210,7 @@ class Game:
                 self.finish(opposite(self.bot_color), "Resignation")
             case "resume":
                 self.pause()
-            case "undo/accept" if data["move_number"] == self.undo_asked:
+            case "undo/accept" if data["move_number"] == self.undo_asked and self.phase == "play":
                 del self.moves[-2:]
                 self.referee, self.undo_asked, self.last_move = self._replayed(), None, now()
                 self.emit("undo_accepted", {"move_number": data["move_number"], "undo_move_count": 2})

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import socket
 import time
 from collections import Counter, defaultdict, deque
 
@@ -46,7 +47,9 @@ class OgsServer:
         self.ignores = lambda command, data: False
         self.bots, self.bots_go_to, self.offers, self.offer_credential = {}, "all", [], "key"
         self.on_offer = self.accept_offer
-        self._ids, self._port, self._site = itertools.count(1001), 0, None
+        """Called at the offer's first keepalive."""
+        self._unanswered = {}
+        self._ids, self._site = itertools.count(1001), None
 
     async def __aenter__(self):
         app = web.Application()
@@ -64,22 +67,26 @@ class OgsServer:
         self._attach_socketio(app)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()
+        # It never listens, and keeps other processes from taking the port while the server is down.
+        self._place = socket.socket()
+        self._place.bind(("127.0.0.1", 0))
+        self._place.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)
         await self.come_up()
-        self.url = f"http://127.0.0.1:{self._port}"
+        self.url = "http://{}:{}".format(*self._place.getsockname())
         return self
 
     async def __aexit__(self, *_):
         self.drop()
         await self._runner.cleanup()
+        self._place.close()
 
     async def go_down(self):
         await self._site.stop()
         self.drop()
 
     async def come_up(self):
-        self._site = web.TCPSite(self._runner, "127.0.0.1", self._port)
+        self._site = web.TCPSite(self._runner, *self._place.getsockname(), reuse_port=True)
         await self._site.start()
-        self._port = self._runner.addresses[0][1]
 
     def drop(self):
         for client in self.clients:
@@ -185,9 +192,9 @@ class OgsServer:
         self.clients = [each for each in self.clients if each is not client]
 
     async def _plain_connection(self, request):
-        socket = web.WebSocketResponse()
-        await socket.prepare(request)
-        client = self._connect(request.transport, socket.send_str)
+        websocket = web.WebSocketResponse()
+        await websocket.prepare(request)
+        client = self._connect(request.transport, websocket.send_str)
 
         def hear(command, data=None, *request_id):
             reply = self._hear(client, command, data)
@@ -195,14 +202,14 @@ class OgsServer:
                 self._post(client, json.dumps([*request_id, *reply]))
 
         try:
-            async for message in socket:
+            async for message in websocket:
                 if message.type is WSMsgType.TEXT and self.lag:
                     asyncio.get_running_loop().call_later(self.lag, hear, *json.loads(message.data))
                 elif message.type is WSMsgType.TEXT:
                     hear(*json.loads(message.data))
         finally:
             self._disconnect(client)
-        return socket
+        return websocket
 
     def _attach_socketio(self, app):
         server, clients = socketio.AsyncServer(async_mode="aiohttp", async_handlers=False), {}
@@ -230,6 +237,8 @@ class OgsServer:
                 return self._authenticate(client, data)
             case ["net", "ping"]:
                 self._post(client, json.dumps(["net/pong", {"client": data["client"], "server": now()}]))
+            case ["challenge", "keepalive"] if offer := self._unanswered.pop(data["challenge_id"], None):
+                self.on_offer(offer)
             case ["game", "connect"]:
                 client.watched.add(data["game_id"])
                 if game and game.phase != "waiting":
@@ -296,7 +305,7 @@ class OgsServer:
         game_id = next(self._ids)
         offer = body | {"to": request.match_info["id"], "game_id": game_id, "id": game_id + 5000}
         self.offers.append(offer)
-        asyncio.get_running_loop().call_later(0.05, self.on_offer, offer)
+        self._unanswered[offer["id"]] = offer
         return {"challenge": offer["id"], "game": game_id if game_id % 2 else {"id": game_id}, "uuid": "u"}
 
     def _withdraw(self, request, body):

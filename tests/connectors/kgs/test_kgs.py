@@ -153,7 +153,7 @@ def test_time_left_counts_in_a_game_that_goes_on_after_an_adjournment(daemon):
 
 
 def test_a_dispute_is_played_out_and_a_stop_waits_for_the_end(daemon):
-    daemon.configure("{visits: 30, threads: 1, device: cpu, level: adaptive}")
+    daemon.configure("{visits: 30, seed: 1, threads: 1, device: cpu, level: adaptive}")
     bridge = daemon.start()
     eyes = [("b", "C3"), ("w", "H3"), ("b", "C7"), ("w", "H7"), ("b", "B5"), ("w", "A1"), ("b", "D5"), ("w", "pass")]
     bridge.start_game("black", "alice", moves=WALLS + eyes)
