@@ -19,6 +19,7 @@ from gobot.engine.scoring import count, dead_stones
 from gobot.engine.sgf import parse_sgf
 from gobot.engine.values import RESIGN, Color, InvalidSetup, Point
 from gobot.errors import GobotError
+from gobot.scheduler.ranks import ADAPTIVE
 from gobot.scheduler.seats import Seat
 from gobot.services.acquaintance import level_in_force, recognise
 from gobot.services.activity import LiveGame
@@ -41,7 +42,7 @@ class _Game:
         self.live: LiveGame | None = None
         """From when the bot's colour is known, and a resumed game has been replayed."""
         self.search: asyncio.Task[Choice] | None = None
-        self.resigning = False
+        self.resigning = self.over = False
         self.own_result = UNKNOWN
         """As far as GTP shows it."""
 
@@ -51,6 +52,9 @@ class Games:
 
     def __init__(self, host: Host, wants_another: Callable[[], bool]) -> None:
         self.scheduler, self.bot_name, self.finished = host.scheduler, "", 0
+        self.stranded: str | None = None
+        """The opponent in a game that a bridge left in the middle, until another takes up any game."""
+        self.says_it_adapts = self._may_adapt = self._only_free = False
         self._activity, self._wants_another = host.activity, wants_another
         self._game: _Game | None = None
         self._announced: notices.GameStarted | None = None
@@ -69,9 +73,24 @@ class Games:
             # The moves of a game that a crash cut short were never stored. If it is resumed, it is recorded whole.
             for game in await asyncio.to_thread(store.unfinished, SERVER):
                 store.discard(SERVER, game.pairing.game_id)
+                self.stranded = game.pairing.opponent
             self._adjourned.extendleft(await asyncio.to_thread(_adjourned_in, store))
 
+    def before_bridge(self, bot_name: str, tournament: bool) -> None:
+        """A bridge asks only once for the greeting that it posts in every game."""
+        self.bot_name, self._only_free = bot_name, False
+        self.says_it_adapts = self.scheduler.level == ADAPTIVE
+        self._may_adapt = self.says_it_adapts and not tournament
+
+    def after_bridge(self) -> None:
+        over = self._result_heard.is_set() or (self._game and self._game.over)
+        if (self._game or self._announced) and not over:
+            self.stranded = self._announced.opponent if self._announced else UNKNOWN
+        self.leave()
+
     def hear(self, line: str) -> None:
+        self._only_free |= notices.is_limit_to_free_games(line)
+        self._may_adapt &= not notices.is_call_to_tournament(line)
         if started := notices.game_started(line):
             self._announced = started
             self._result_heard.clear()
@@ -98,7 +117,7 @@ class Games:
 
     async def enter(self) -> _Game:
         if self._game is None:
-            self._game = _Game(self.scheduler.seat(Opponent()))
+            self._game, self.stranded = _Game(self.scheduler.seat(Opponent())), None
             self._activity.set_connection(SERVER, "connected", self.bot_name)
         return self._game
 
@@ -148,6 +167,7 @@ class Games:
     async def end(self, position: Position) -> bool:
         """For `kgs-game_over`. Returns whether to stay for another game."""
         if game := self._game:
+            game.over = True
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._result_heard.wait(), _SECONDS_FOR_RESULT)
             if not game.live and self._announced:
@@ -190,7 +210,7 @@ class Games:
     def _begin(self, position: Position, color: Color) -> LiveGame:
         opponent = self._announced.opponent if self._announced else ""
         game_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-        level = level_in_force(self.scheduler.level, ranked=True)  # The bridge never says that a game is free.
+        level = level_in_force(self.scheduler.level, ranked=not (self._may_adapt and self._only_free and opponent))
         pairing = self._resumed(position, color, opponent) or Pairing(
             SERVER, game_id, color, self.bot_name, opponent or UNKNOWN, level=level
         )

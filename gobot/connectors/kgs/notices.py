@@ -1,4 +1,4 @@
-"""What the bridge's log tells that GTP does not: the login, the opponent and the result."""
+"""What the bridge's log tells that GTP does not: the login, whether games are free, the opponent and the result."""
 
 import re
 from dataclasses import dataclass
@@ -38,6 +38,16 @@ def is_refusal(line: str) -> bool:
 
 def is_fatal_setup(line: str) -> bool:
     return "cannot start up, fatal error" in line or "Invalid or corrupt jarfile" in line
+
+
+def is_limit_to_free_games(line: str) -> bool:
+    """Said at login, of any account but a ranked robot's."""
+    return without_level(line).startswith("Auth level is not ROBOT_RANKED")
+
+
+def is_call_to_tournament(line: str) -> bool:
+    """The bridge answers one in every mode."""
+    return without_level(line).startswith("Tournament game found")
 
 
 def game_started(line: str) -> GameStarted | None:

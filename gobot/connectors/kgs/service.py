@@ -13,18 +13,21 @@ from loguru import logger
 
 from gobot.connectors.kgs import notices
 from gobot.connectors.kgs.bridge import Bridge
-from gobot.connectors.kgs.games import SERVER, Games
+from gobot.connectors.kgs.games import SERVER, UNKNOWN, Games
 from gobot.connectors.kgs.session import BRIDGE_COMMANDS, BridgeSession
 from gobot.connectors.kgs.settings import KgsSettings
 from gobot.engine.rules import DEFAULT_RULES
 from gobot.errors import GobotError
 from gobot.gtp.engine import GAME_COMMANDS
 from gobot.gtp.session import Session
+from gobot.scheduler.ranks import ADAPTIVE
 from gobot.services.service import Host, Service
 
 _PROPERTIES = "kgsGtp.properties"
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.0, 120.0
 """The longest leaves room for two tries in the five minutes that an opponent waits."""
+_SECONDS_TO_RETURN, _SECONDS_TO_REJOIN = 300.0, 30.0
+"""How long a stranded game is hoped for: until a login, and from it."""
 _HEALTHY_SECONDS = 120.0
 _CHECK_SECONDS = 30.0
 
@@ -32,11 +35,12 @@ _CHECK_SECONDS = 30.0
 class KgsService(Service[KgsSettings]):
     def __init__(self, settings: KgsSettings, host: Host) -> None:
         self._settings, self._host = settings, host
-        self._games = Games(host, self._wants_bridge)
+        self._games = Games(host, self._wants_games)
         self._bridge: Bridge | None = None
         self._accepting, self._outdated = True, False
-        self._orders_changed, self._logged_out = asyncio.Event(), asyncio.Event()
-        self._logged_out.set()
+        self._orders_changed, self._safe_to_stop = asyncio.Event(), asyncio.Event()
+        self._safe_to_stop.set()
+        self._hope: asyncio.TimerHandle | None = None
 
     @classmethod
     def validate(cls, settings: KgsSettings) -> None:
@@ -71,9 +75,10 @@ class KgsService(Service[KgsSettings]):
 
     async def run(self) -> None:
         await self._games.recall()
+        self._hope_for(_SECONDS_TO_RETURN)
         wait = _FIRST_WAIT_SECONDS
         while True:
-            while not self._accepting:
+            while not (self._accepting or self._games.stranded):
                 await self._until_orders_change()
             began, finished = time.monotonic(), self._games.finished
             failure = await self._run_bridge()
@@ -89,7 +94,8 @@ class KgsService(Service[KgsSettings]):
                 self._host.activity.set_connection(SERVER, "connecting", "logged out between games")
 
     async def reload(self, settings: KgsSettings) -> None:
-        self._outdated |= settings != self._settings
+        adapts = self._host.scheduler.level == ADAPTIVE
+        self._outdated |= (settings, adapts) != (self._settings, self._games.says_it_adapts)
         self._settings = settings
         self._follow_orders()
 
@@ -99,18 +105,36 @@ class KgsService(Service[KgsSettings]):
         self._follow_orders()
 
     async def drain(self) -> None:
-        await self._logged_out.wait()
+        await self._safe_to_stop.wait()
 
     async def resign(self, game_id: str) -> None:
         self._games.resign()
 
-    def _wants_bridge(self) -> bool:
+    def _wants_games(self) -> bool:
         return self._accepting and not self._outdated
+
+    def _wants_bridge(self) -> bool:
+        return self._wants_games() or bool(self._games.stranded)
+
+    def _hope_for(self, seconds: float) -> None:
+        def give_up() -> None:
+            if self._games.stranded:
+                logger.warning("The KGS game against {} was not resumed.", self._games.stranded)
+                self._games.stranded = None
+                self._follow_orders()
+
+        if self._hope:
+            self._hope.cancel()
+        self._hope = asyncio.get_running_loop().call_later(seconds, give_up)
 
     def _follow_orders(self) -> None:
         self._orders_changed.set()
         if self._bridge and not (self._wants_bridge() or self._games.playing):
             self._bridge.log_out()
+        if self._bridge or self._games.stranded:
+            self._safe_to_stop.clear()
+        else:
+            self._safe_to_stop.set()
 
     async def _until_orders_change(self) -> None:
         self._orders_changed.clear()
@@ -119,14 +143,18 @@ class KgsService(Service[KgsSettings]):
     async def _run_bridge(self) -> str:
         """Returns why it ended."""
         settings, activity, self._outdated = self._settings, self._host.activity, False
-        self._games.bot_name = settings.name or ""
+        self._games.before_bridge(settings.name or "", settings.mode == "tournament")
         try:
             # Before logging in, where a game may be waiting with its clock running.
             await self._games.prepare(settings.board_size, settings.board_size)
             if not self._wants_bridge():
                 return "it was not wanted"
+            if not self._accepting and self._games.stranded != UNKNOWN and settings.mode != "tournament":
+                # It is there for one game, and so must offer no other.
+                settings = settings.model_copy(update={"mode": "wait", "opponent": self._games.stranded})
+                self._outdated = True
             bridge = self._bridge = Bridge(settings, self._host.store.folder / _PROPERTIES, self._hear)
-            self._logged_out.clear()
+            self._safe_to_stop.clear()
             activity.set_connection(SERVER, "connecting", self._games.bot_name)
             logger.info("Starting the KGS bridge as {}.", settings.name)
             status = await bridge.run(BridgeSession(self._games), BRIDGE_COMMANDS)
@@ -136,13 +164,16 @@ class KgsService(Service[KgsSettings]):
             activity.set_connection(SERVER, "refused", str(error))
             raise
         finally:
-            self._bridge = None
-            self._games.leave()
-            self._logged_out.set()
+            self._bridge, was_stranded = None, self._games.stranded
+            self._games.after_bridge()
+            if not was_stranded:
+                self._hope_for(_SECONDS_TO_RETURN)
+            self._follow_orders()
         return bridge.complaint or f"exit status {status}"
 
     def _hear(self, line: str) -> None:
         self._games.hear(line)
         if notices.is_login(line):
+            self._hope_for(_SECONDS_TO_REJOIN)
             logger.info("Logged in to KGS as {}.", self._games.bot_name)
             self._host.activity.set_connection(SERVER, "connected", self._games.bot_name)

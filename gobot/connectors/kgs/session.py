@@ -19,6 +19,7 @@ from gobot.gtp.table import CommandTable, Reply
 from gobot.gtp.timekeeper import Timekeeper
 
 T = TypeVar("T")
+_ADAPTING = ". Unless I am a ranked robot or this is a tournament, I fit my level to you, from our results."
 _STARTING = ("kgs-rules", "clear_board")
 _PLAYING = ("play", "undo", "genmove", "kgs-genmove_cleanup", "set_free_handicap", "place_free_handicap")
 
@@ -30,6 +31,8 @@ class BridgeSession(Session):
         scheduler = games.scheduler
         super().__init__(lambda: (scheduler.agent, scheduler.pace), lambda: rules_named("chinese-kgs"))
         self._games, self._loop = games, asyncio.get_running_loop()
+        self.greeting = _ADAPTING if games.says_it_adapts else ""
+        """It follows the version, which the bridge posts in each game's chat."""
         self._set_aside: tuple[Position, Timekeeper] | None = None
         """The last game, which may only be adjourned, safe from the sizes and clocks that challengers try."""
 
@@ -88,7 +91,7 @@ class _Watched(CommandTable):
         reply = super().run(session, command)
         if command.name in (*_PLAYING, "time_left"):
             session.after()
-        return reply
+        return f"{reply}{session.greeting}" if command.name == "version" else reply
 
 
 BRIDGE_COMMANDS = _Watched(GAME_COMMANDS)

@@ -35,7 +35,8 @@ class Kgs:
         bridge = Bridge(connection)
         bridge.commands = bridge.ask("list_commands").split()
         assert bridge.ask("name") == "gobot"
-        assert "#" not in bridge.ask("version")
+        bridge.version = bridge.ask("version")
+        assert "#" not in bridge.version
         if logs_in:
             bridge.log("FINE: Login successful.")
         return bridge

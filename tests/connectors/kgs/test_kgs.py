@@ -126,6 +126,22 @@ def test_a_dead_bridge_is_restarted_ever_more_slowly_and_its_game_resumed(daemon
     assert re.findall(r"again in (\d+) s", daemon.log) == ["1", "2"]
 
 
+def test_a_bridge_that_dies_during_a_drain_is_restarted_for_its_game_alone(daemon):
+    bridge = daemon.start()
+    bridge.start_game("black", "alice")
+    bridge.genmove("b")
+    daemon.process.terminate()
+    daemon.wait_to_log("Finishing 1 live")
+    bridge.tell("exit", 1)
+    resumed = daemon.kgs.next_bridge()
+    assert (resumed.properties["mode"], resumed.properties["opponent"]) == ("wait", "alice")
+    resumed.start_game("black", "alice", moves=[*bridge.moves, ("w", bridge.free_point())])
+    resumed.genmove("b")
+    resumed.end_game("B+Res.")
+    assert daemon.process.wait(PATIENCE) == 0
+    assert daemon.games() == [("alice", "B+R", 3)]
+
+
 def test_a_game_resumed_after_a_restart_keeps_its_record(daemon):
     def handicap_game(moves):
         bridge = daemon.start()
