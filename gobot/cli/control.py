@@ -22,6 +22,8 @@ def status(
         return
     load = report["load"]
     print(f"gobot {report['version']} is {report['state']}, up for {_duration(report['uptime_seconds'])}.")
+    if report["state"] == "paused":
+        print("It takes no new games, even after a restart, until `gobot resume`.")
     print(printable(f"Agent: {report['agent'] or 'loading'}"))
     print(f"Load: {load['thinking']} thinking, {load['waiting']} waiting, {load['visits_per_second']:.0f} visits/s")
     for server, connection in report["connections"].items():
@@ -36,7 +38,7 @@ def status(
 
 
 def pause(config: ConfigFile = None) -> None:
-    """Take no new games. Those under way go on."""
+    """Take no new games until `resume`, even after a restart. Those under way go on."""
     print(_ask(config, "accept", accepting=False))
 
 

@@ -32,12 +32,13 @@ from gobot.errors import GobotError
 from gobot.files import sole_use
 from gobot.logs import also_log_to
 from gobot.scheduler.errands import off_loop
-from gobot.scheduler.ranks import ADAPTIVE
 from gobot.scheduler.seats import Scheduler
 from gobot.services.activity import Activity
 from gobot.services.service import Host
 from gobot.store.database import StoreUnavailable
 from gobot.store.games import Store
+
+_PAUSE_MARK = "paused"
 
 
 def serve(read_config: Callable[[], Config]) -> None:
@@ -93,6 +94,9 @@ class Daemon:
             "resign": self._resign,
             "challenge": self._challenge,
         }
+        if (self._config.state_dir / _PAUSE_MARK).exists():
+            self._host.activity.state = "paused"
+            logger.warning("Still paused from before this start: taking no new games until `gobot resume`.")
         async with control.listening(self._config.state_dir, handlers):
             self._spawn(self._systemd.keep_beating(lambda: one_line(self._host) if self._agent_name else "loading"))
             self._spawn(self._start(parts))
@@ -128,8 +132,6 @@ class Daemon:
         self._config, self._agent_name = config, describe_agent(config, agent)
         scheduler.switch(agent, config.pace, config.agent.level)
         if agent is not before:
-            if config.kgs and config.agent.level == ADAPTIVE:
-                logger.info("KGS does not say which games are rated, so `level: adaptive` is full strength there.")
             logger.info("The agent is ready: {}.", self._agent_name)
             self._spawn(scheduler.retire(before))
 
@@ -199,6 +201,11 @@ class Daemon:
         activity.state = "accepting" if accepting else "paused"
         self._crew.set_accepting(accepting)
         news = "Taking new games." if accepting else "Taking no new games. Those under way go on."
+        try:
+            mark = self._config.state_dir / _PAUSE_MARK
+            mark.unlink(missing_ok=True) if accepting else mark.touch()
+        except OSError as error:
+            news += f" A restart will undo this, since it cannot be noted in {mark}: {error.strerror}."
         logger.info(news)
         return news
 

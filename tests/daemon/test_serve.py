@@ -16,7 +16,7 @@ from gobot.daemon.parts import check_agents
 from gobot.errors import GobotError
 from gobot.store.games import Store
 from tests.support.daemons import Daemon, running
-from tests.support.ogs_bot import BY_POST, assert_counted, scenario
+from tests.support.ogs_bot import BY_POST, assert_counted, refusal_of, scenario
 from tests.support.ogs_server import API_KEY, BOT_ID, OgsServer, until
 from tests.support.peers import ROOT, gnugo_command, katago_net
 from tests.support.processes import faulty_engine, one_line_error, run_gobot
@@ -183,7 +183,14 @@ async def test_the_operators_commands(tmp_path):
         assert all(
             part in status for part in ("is paused", "OGS: connected (mybot)", f"{game.id}  =ann?[2J", "not taking")
         )
+        await daemon.kill()
+        await daemon.start()
+        refused = server.challenge(5)
+        assert (await refusal_of(refused))["rejection_code"] == "not_accepting_new_challenges"
+        assert "Still paused" in daemon.log
+        assert "even after a restart" in await daemon.ask("status")
         await daemon.ask("resume")
+        assert not (deep / "state" / "paused").exists()
         assert "no game '7'" in one_line_error(await daemon.run("resign", 7))
         await daemon.ask("resign", game.id)
         assert game.result == {"winner": game.user["id"], "outcome": "Resignation"}
