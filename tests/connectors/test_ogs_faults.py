@@ -1,6 +1,7 @@
 """After each fault, the game must finish with no illegal, doubled or late move."""
 
 import asyncio
+import copy
 import itertools
 import random
 import time
@@ -12,7 +13,7 @@ from gobot.engine.agent import Choice
 from gobot.engine.values import Point
 from gobot.scheduler import seats
 from tests.support.ogs_bot import Scripted, assert_counted, assert_recorded, connected, scenario
-from tests.support.ogs_server import until
+from tests.support.ogs_server import Game, until
 
 ROOMY = {"board_sizes": "all", "max_games": {"live": 100}, "max_games_per_player": 100}
 FIVE_SECONDS = {"system": "simple", "per_move": 5}
@@ -184,6 +185,21 @@ async def test_an_old_snapshot_does_not_turn_the_game_back():
             await until(lambda: len(game.moves) >= moves)  # noqa: B023
             game.emit("gamedata", old)
             game.emit("gamedata", game.gamedata())
+        await assert_counted(game)
+
+
+@scenario
+async def test_a_snapshot_older_than_a_move_that_was_heard_of_does_not_double_a_move():
+    async with connected() as server:
+        game = server.new_game(5, "b", human_seconds=None)
+        old = copy.deepcopy(game.gamedata()) | {"phase": "play"}
+        server.delays = lambda kind, data: [] if kind == "move" and data["move_number"] == 1 else [0]
+        game.start()
+        await until(lambda: game.moves)
+        answers = iter([old])
+        game.gamedata = lambda: next(answers, None) or Game.gamedata(game)
+        game.human_seconds = 0.002
+        game.human_move()
         await assert_counted(game)
 
 

@@ -40,6 +40,8 @@ class Mirror:
         self._timer: asyncio.TimerHandle | None = None
         self._undo_expected, self._undone_from = False, 0
         self._shorter_seen: int | None = None
+        self._last_heard = 0
+        """The highest number in a move event since the last load, even one that came after a gap."""
 
     def connect(self) -> None:
         self._subscribed, self.idle_reloads = False, 0
@@ -91,6 +93,7 @@ class Mirror:
         else:
             self.idle_reloads = 0
         self.snapshot, self.loaded_at_move, self._shorter_seen = snapshot, snapshot.move_number, None
+        self._last_heard = 0
         self._stop_loading()
         self.settled.set()
         self._on_news()
@@ -101,11 +104,12 @@ class Mirror:
             if not before.agrees_with(snapshot):
                 self._doubt()
             return False
+        behind = snapshot.move_number < max(before.move_number, self._last_heard)
+        if behind and not self._undo_expected and self._shorter_seen != snapshot.move_number:
+            self._shorter_seen = snapshot.move_number
+            self.reload()
+            return False
         if snapshot.move_number < before.move_number:
-            if not self._undo_expected and self._shorter_seen != snapshot.move_number:
-                self._shorter_seen = snapshot.move_number
-                self.reload()
-                return False
             self._undo_expected, self._undone_from = False, before.move_number
         return True
 
@@ -129,6 +133,7 @@ class Mirror:
 
     def _on_move(self, snapshot: Snapshot, event: MoveEvent) -> None:
         number = event.move_number
+        self._last_heard = max(self._last_heard, number)
         # After an undo, a number could belong to the move that was taken back.
         if is_edit(event.move) or number > snapshot.move_number + 1 or number <= self._undone_from:
             self.reload()
