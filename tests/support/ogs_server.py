@@ -60,8 +60,8 @@ class OgsServer:
             ("DELETE", "me/challenges/{id}", self._withdraw),
             ("POST", "me/friends/invitations", self._befriend),
             ("POST", "players/{id}/challenge", self._offer),
-            ("GET", "players/", self._players),
-            ("GET", "games/{id}/", self._game),
+            ("GET", "players", self._players),
+            ("GET", "games/{id}", self._game),
         ):
             app.router.add_route(method, f"/api/v1/{path}", self._unless_faulty(call))
         self._attach_socketio(app)

@@ -57,10 +57,10 @@ class Rest:
                 raise
 
     async def game(self, game_id: int) -> Any:
-        return await self._call("GET", f"games/{game_id}/")
+        return await self._call("GET", f"games/{game_id}")
 
     async def players_named(self, username: str) -> Any:
-        return await self._call("GET", "players/", params={"username": username})
+        return await self._call("GET", "players", params={"username": username})
 
     def _signed(self, body: dict[str, Any]) -> dict[str, Any]:
         return body | {"apikey": self.key.get_secret_value(), "bot_id": self.bot_id}
