@@ -28,6 +28,7 @@ class Claim:
     started: float = math.inf
     share: float = math.inf
     """The seconds that it may take of `wanted`. Infinite while nobody is kept waiting."""
+    expected_end: float = -math.inf
     displaced: bool = False
     """It was hurried for a nearer deadline, and may ask again."""
     _granted: asyncio.Event = field(default_factory=asyncio.Event)
@@ -58,6 +59,12 @@ class Lanes:
                 if claim in claims:
                     claims.remove(claim)
             self._plan()
+
+    @property
+    def seconds_blocked(self) -> float:
+        """Until a lane should come free, where none can be taken from its claim."""
+        kept = [claim.expected_end for claim in self.running if claim.keeps_lane]
+        return min(kept) - time.monotonic() if len(kept) >= self.count else 0.0
 
     def _plan(self) -> None:
         now = time.monotonic()

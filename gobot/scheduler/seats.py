@@ -36,6 +36,8 @@ _JUDGING_SECONDS = 60.0
 _WARM_SEATS = 12
 """How many of each priority keep their search trees between moves."""
 _POLL_SECONDS = 0.05
+_EXPECTED_SECONDS = 120.0
+"""How long room is kept for a game that may not begin."""
 
 
 class Priority(Enum):
@@ -56,6 +58,8 @@ class Scheduler:
         """The agent's own setting, from which a connector works out each game's."""
         self._servers, self._guests = Lanes(agent.games_at_once or 1), Lanes(1)
         self._seats: set[Seat] = set()
+        self._expected: dict[str, tuple[float, float]] = {}
+        """Games with no seat yet, by opponent: until when, and the seconds that each can afford for a move."""
         self._prepared: dict[tuple[Agent, int, int], asyncio.Future[None]] = {}
         self._users: Counter[Agent] = Counter()
         self._meter = VisitMeter()
@@ -83,6 +87,14 @@ class Scheduler:
             work.add_done_callback(lambda done: done.exception())
         if not work.done():
             await asyncio.shield(work)
+
+    async def make_room(self, opponent: str, position: Position, clock: Clock) -> None:
+        """Before agreeing to a server game: wait out searches that cannot be interrupted, and keep later ones short."""
+        now = time.monotonic()
+        self._expected = {name: game for name, game in self._expected.items() if now < game[0]}
+        self._expected[opponent] = now + _EXPECTED_SECONDS, self.pace.affordable_seconds(position, clock)
+        while self._servers.seconds_blocked > clock.until_period_ends / 2:
+            await asyncio.sleep(_POLL_SECONDS)
 
     def switch(self, agent: Agent, pace: Pace, level: str = FULL) -> None:
         """Every move from now on is this agent's. The caller retires the one before."""
@@ -126,6 +138,7 @@ class Scheduler:
     def _longest_wait(self, but: "Seat") -> float:
         """How long the hastiest other server game could wait for a lane, if it may have to."""
         others = [seat._affordable for seat in self._seats if seat is not but and seat._priority is Priority.SERVER]
+        others += [seconds for until, seconds in self._expected.values() if time.monotonic() < until]
         return min(others) / 2 if len(others) >= self._servers.count else math.inf
 
 
@@ -150,11 +163,16 @@ class Seat:
     def pace(self) -> Pace:
         return self.own_pace or self._scheduler.pace
 
+    def note_clock(self, position: Position, clock: Clock) -> None:
+        """So that no other game keeps the agent for longer than this one could wait."""
+        self._affordable = self.pace.affordable_seconds(position, clock)
+        self._scheduler._expected.pop(self.opponent.name, None)
+
     async def choose(self, position: Position, clock: Clock = NO_CLOCK) -> Choice:
         """A legal move in time, whatever the agent does."""
         budget = self.pace.budget(position, clock)
         if self._priority is Priority.SERVER:
-            self._affordable = self.pace.affordable_seconds(position, clock)
+            self.note_clock(position, clock)
             due = budget.started + self._affordable
         else:
             due = budget.started + max(budget.seconds, _GUEST_PATIENCE_SECONDS)
@@ -270,6 +288,7 @@ class Seat:
             claim.keeps_lane = isinstance(agent, SelfTimedAgent)
             async with (scheduler._servers if self._priority is Priority.SERVER else scheduler._guests).hold(claim):
                 granted = self._granted(budget, claim)
+                claim.expected_end = granted.started + min(claim.wanted, granted.seconds)
                 patience = None if claim.keeps_lane else 2 * granted.seconds + _HUNG_SECONDS
                 async with asyncio.timeout(patience):
                     return await self._use(agent, job, granted)

@@ -10,6 +10,7 @@ from gobot.connectors.ogs import lobby
 from gobot.connectors.ogs.challenges import objection
 from gobot.connectors.ogs.messages import Challenge
 from gobot.connectors.ogs.settings import OgsSettings
+from gobot.scheduler.budgets import SelfTimedAgent
 from tests.support.ogs_bot import BY_POST, Scripted, assert_counted, assert_recorded, connected, refusal_of, scenario
 from tests.support.ogs_server import API_KEY, FISCHER, until
 
@@ -172,6 +173,37 @@ async def test_a_slow_board_size_is_prepared_off_every_clock(monkeypatch):
         bot.released.set()
         await server.host.scheduler.prepare(6, 6)
         await assert_counted(server.challenge(6, user={"id": 1}))
+
+
+class Uninterruptible(Scripted, SelfTimedAgent):
+    pass
+
+
+@scenario
+async def test_a_fast_game_does_not_begin_behind_a_correspondence_move_that_cannot_be_interrupted(monkeypatch):
+    slow_budgets = []
+
+    def think(position, budget, opponent):
+        if opponent.name == "slow":
+            slow_budgets.append(budget)
+            bot.released.wait(60)
+
+    bot, terms = Uninterruptible(think), {"time_control": {"system": "simple", "per_move": 10}, "human_seconds": None}
+    async with connected(bot) as server:
+        slow = server.challenge(5, "b", BY_POST, user={"id": 1, "username": "slow"}, human_seconds=None)
+        await until(lambda: slow_budgets)
+        monkeypatch.setattr(lobby, "ROOM_SECONDS", 0.1)
+        assert "too busy" in (await refusal_of(server.challenge(5, **terms)))["message"]
+
+        monkeypatch.setattr(lobby, "ROOM_SECONDS", 60)
+        fast = server.challenge(5, **terms)
+        await asyncio.sleep(0.1)
+        assert fast.phase == "waiting"
+        bot.released.set()
+        await until(lambda: fast.chat and slow.moves)
+        slow.human_move()  # Before the bot has had a turn in the fast game.
+        await until(lambda: len(slow_budgets) == 2)
+        assert [(budget.rationed, budget.seconds < 5) for budget in slow_budgets] == [(False, False), (True, True)]
 
 
 @scenario

@@ -4,11 +4,12 @@ import time
 
 import pytest
 
-from gobot.engine.agent import Agent, Analysis, Choice, Estimate, Lead, Opponent, Player, Winrate
+from gobot.engine.agent import Agent, Analysis, Budget, Choice, Estimate, Lead, Opponent, Player, Winrate
 from gobot.engine.clock import TimeControl
 from gobot.engine.position import Position
 from gobot.engine.values import PASS
 from gobot.scheduler import pondering
+from gobot.scheduler.budgets import SelfTimedAgent
 from gobot.scheduler.pace import Pace, TimeSettings
 from gobot.scheduler.seats import Priority, Scheduler
 from tests.support.ogs_bot import agent, scenario
@@ -105,6 +106,18 @@ async def test_a_search_that_will_not_give_way_is_passed_by():
     assert ((await move(scheduler, "quick", 20)).analysis, slow.done()) == (EVEN, False)
     scheduler.agent.released.set()
     await slow
+
+
+@scenario
+async def test_an_engine_is_kept_to_short_moves_while_a_fast_game_is_being_agreed():
+    class Engine(Diarist, SelfTimedAgent):
+        pass
+
+    scheduler, board = make_scheduler(), Position.empty(5)
+    scheduler.switch(Engine(), scheduler.pace)
+    await scheduler.make_room("fast", board, TimeControl.simple(10).start())
+    budget = Budget(30, clock=TimeControl.simple(86400).start())
+    assert await scheduler.seat(Opponent("slow")).run(lambda _, granted: granted.seconds, board, budget) < 5
 
 
 @scenario

@@ -16,6 +16,7 @@ from gobot.connectors.ogs.rest import RestFailure
 from gobot.connectors.ogs.roster import Roster
 from gobot.connectors.ogs.session import SERVER, Session, overhear
 from gobot.connectors.ogs.settings import TOKEN_VARIABLE, OfferSettings
+from gobot.engine.position import Position
 from gobot.errors import GobotError
 from gobot.services.activity import ChallengeNote
 
@@ -73,6 +74,7 @@ class Challenger:
         offer = fitted_offer(wish, bot)
         await self._session.host.scheduler.prepare(offer.side, offer.side)
         async with self._turn:
+            await self._session.host.scheduler.make_room(bot.username, Position.empty(offer.side), offer.clock)
             if not (self.open and self._session.link):
                 raise GobotError("not connected to OGS" if self.open else "the daemon is not taking new games")
             if not self.has_room(bot, offer):

@@ -151,6 +151,7 @@ class Game:
             scheduler = session.host.scheduler
             if pairing.is_live:
                 session.spawn(scheduler.prepare(position.width, position.height))
+                self._seat_for(snapshot).note_clock(position, snapshot.clock.left(color, session.server_now()))
             wants_habits = pairing.is_live and scheduler.pace.time.ponder
             self._recognition = session.spawn(recognise(session.host.store, pairing, wants_habits))
             self.slot = Slot(snapshot.speed, opponent.id)

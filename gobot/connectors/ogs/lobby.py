@@ -8,15 +8,16 @@ from loguru import logger
 from pydantic import ValidationError
 
 from gobot.connectors.ogs.challenges import Decline, Slot, describe, not_accepting, objection
-from gobot.connectors.ogs.clocks import speed_of
+from gobot.connectors.ogs.clocks import speed_of, time_control
 from gobot.connectors.ogs.messages import Challenge
 from gobot.connectors.ogs.rest import RestFailure
 from gobot.connectors.ogs.roster import Roster
 from gobot.connectors.ogs.session import SERVER, Session
+from gobot.engine.position import Position
 from gobot.errors import GobotError
 from gobot.services.activity import ChallengeNote
 
-PREPARING_SECONDS = 30.0
+PREPARING_SECONDS = ROOM_SECONDS = 30.0
 _ROSTER_SECONDS = 5.0
 
 
@@ -46,7 +47,8 @@ class Lobby:
         if reason is None:
             slot = Slot(speed_of(challenge.time_control), user.id)
             with roster.reserving(challenge.game_id, slot):
-                reason = await self._prepare(challenge) or self._closed() or await self._accept(challenge)
+                reason = await self._prepare(challenge) or await self._make_room(challenge)
+                reason = reason or self._closed() or await self._accept(challenge)
                 if reason is None:
                     roster.join(challenge.game_id, slot)
         refusal = reason.message if reason else None
@@ -79,6 +81,15 @@ class Lobby:
         except Exception as error:
             logger.opt(exception=None if isinstance(error, GobotError) else error).warning("{}", error)
             return Decline("board_size_not_allowed", f"I cannot play {size}. Please choose another size.")
+        return None
+
+    async def _make_room(self, challenge: Challenge) -> Decline | None:
+        board, clock = Position.empty(challenge.width, challenge.height), time_control(challenge.time_control).start()
+        try:
+            async with asyncio.timeout(ROOM_SECONDS):
+                await self._session.host.scheduler.make_room(challenge.user.username, board, clock)
+        except TimeoutError:
+            return not_accepting("I am too busy for so fast a game. Please try again in a minute.")
         return None
 
     async def _accept(self, challenge: Challenge) -> Decline | None:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from gobot.connectors.ogs.clocks import ADVERTISED_SYSTEMS, PARTS, range_key, seconds_per_move
+from gobot.connectors.ogs.clocks import ADVERTISED_SYSTEMS, PARTS, range_key, seconds_per_move, time_control
 from gobot.connectors.ogs.filters import Speed, SystemName
 from gobot.connectors.ogs.messages import Bot, BotConfig, TimeControlMessage
 from gobot.connectors.ogs.settings import OfferedClock, OfferSettings
+from gobot.engine.clock import Clock
 from gobot.engine.values import MAX_SIDE, MIN_SIDE, USUAL_SIDES
 from gobot.errors import GobotError
 
@@ -27,6 +28,10 @@ class Offer(NamedTuple):
     speed: Speed
     summary: str
     body: dict[str, Any]
+
+    @property
+    def clock(self) -> Clock:
+        return time_control(TimeControlMessage.model_validate(self.body["game"]["time_control_parameters"])).start()
 
 
 def fitted_offer(wish: OfferSettings, bot: Bot) -> Offer:
