@@ -1,6 +1,7 @@
 """The engine without I/O, and an agent that does as it is told."""
 
 import functools
+from unittest import mock
 
 from gobot.agents.registry import make_agent
 from gobot.agents.settings import AgentSettings
@@ -8,18 +9,22 @@ from gobot.engine.agent import Agent, Choice, Player
 from gobot.engine.rules import DEFAULT_RULES
 from gobot.gtp.engine import answer
 from gobot.gtp.session import Session
+from gobot.nets.runtime import load_evaluator
 from gobot.scheduler.pace import Pace, TimeSettings
 
+_shared_network = functools.cache(load_evaluator)
 
-@functools.cache
+
+@mock.patch("gobot.agents.network_player.load_evaluator", _shared_network)
 def agent(kind, **settings):
+    """A new one each time, so that its moves do not depend on which tests have run before."""
     return make_agent(AgentSettings(kind=kind, threads=1, device="cpu", precision="float32", seed=1, **settings))
 
 
 class Gtp:
     def __init__(self, playing=None, visits=10, **time):
-        pace = Pace(TimeSettings(**time), visits)
-        self.session = Session(lambda: (playing or agent("random"), pace), lambda: DEFAULT_RULES)
+        loaded = playing or agent("random"), Pace(TimeSettings(**time), visits)
+        self.session = Session(lambda: loaded, lambda: DEFAULT_RULES)
 
     def reply(self, line):
         pieces = []

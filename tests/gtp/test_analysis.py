@@ -16,7 +16,7 @@ WHITE_IS_LOST = ["boardsize 9", "komi -10", "set_free_handicap C3 G7 C7 G3 E5"]
 
 @pytest.fixture(scope="module")
 def shared_engine():
-    with Engine([*GOBOT, "gtp", "--threads", "1"]) as engine:
+    with Engine([*GOBOT, "gtp", "--threads", "1", "--seed", "1"]) as engine:
         yield engine
 
 
@@ -27,10 +27,12 @@ def engine(shared_engine):
     return shared_engine
 
 
-def first_report(engine, command, stop=""):
+def first_report(engine, command, stop="", visits=20):
+    """The first whose best move has that many visits, since an interval may hold any number of them."""
     engine.write(f"9 {command}")
     assert engine.process.stdout.readline() == "=9\n"
-    report = engine.process.stdout.readline().rstrip("\n")
+    reports = (line.rstrip("\n") for line in engine.process.stdout)
+    report = next(each for each in reports if int(candidates(each)[0]["visits"][0]) >= visits)
     engine.write(stop)
     engine.read_reply()
     assert "  " not in report
@@ -124,10 +126,10 @@ def test_hundreds_of_rapid_cycles_as_lizzie_makes_them_stay_in_step(engine):
 
 @pytest.mark.parametrize("kind", ["mcts", "policy", "minimax"])
 def test_the_other_agents_analyse_too(kind):
-    with Engine([*GOBOT, "gtp", "--agent", kind]) as engine:
+    with Engine([*GOBOT, "gtp", "--agent", kind, "--seed", "1"]) as engine:
         for line in WHITE_IS_LOST:
             engine.ask(line)
-        report = first_report(engine, "kata-analyze w 5 rootInfo true ownership true", "# interrupt")
+        report = first_report(engine, "kata-analyze w 5 rootInfo true ownership true", "# interrupt", visits=1)
         root = parsed(report.partition("rootInfo ")[2])
         assert candidates(report)
         assert max(float(root["scoreLead"][0]), sum(map(float, root["ownership"]))) < 0
@@ -138,7 +140,8 @@ def test_sabakis_own_client_syncs_analyses_and_plays(monkeypatch):
     if not Path(os.environ["NODE_PATH"], "@sabaki", "gtp").is_dir():
         missing("needs npm's @sabaki/gtp; set GOBOT_TEST_NODE_MODULES to its node_modules")
     script = Path(__file__).with_name("sabaki_client.js")
-    done = subprocess.run([program("node"), script, *GOBOT, "gtp", "--visits", "20"], capture_output=True, timeout=250)
+    engine = [*GOBOT, "gtp", "--visits", "20", "--seed", "1"]
+    done = subprocess.run([program("node"), script, *engine], capture_output=True, timeout=250)
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)
     assert (seen["name"], seen["errors"]) == ("gobot", [])

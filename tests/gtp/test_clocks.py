@@ -7,6 +7,21 @@ from gobot.gtp import session, timekeeper
 from tests.gtp.dialogue import Gtp, Scripted
 
 
+class Watch:
+    now = 1000.0
+
+    def monotonic(self):
+        return self.now
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    watch = Watch()
+    for module in (session, timekeeper):
+        monkeypatch.setattr(module, "time", watch)
+    return watch
+
+
 @pytest.mark.parametrize(
     ("commands", "least", "most"),
     [
@@ -31,25 +46,10 @@ from tests.gtp.dialogue import Gtp, Scripted
         (["time_settings 1e308 1e-320 1", "time_left b 0 1"], 0, 0),
     ],
 )
-def test_the_clock_sets_the_most_that_a_move_may_take(commands, least, most):
+def test_the_clock_sets_the_most_that_a_move_may_take(watch, commands, least, most):
     recorder = Scripted(PASS)
     Gtp(recorder, visits=None)(*commands, "genmove b")
     assert least <= recorder.budgets[0].seconds <= most
-
-
-class Watch:
-    now = 1000.0
-
-    def monotonic(self):
-        return self.now
-
-
-@pytest.fixture
-def watch(monkeypatch):
-    watch = Watch()
-    for module in (session, timekeeper):
-        monkeypatch.setattr(module, "time", watch)
-    return watch
 
 
 def test_its_own_clock_is_charged_the_lag_and_starts_again_with_the_board(watch):

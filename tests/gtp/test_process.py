@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 
 from tests.support.peers import missing, program
 from tests.support.processes import GOBOT, Engine, one_line_error, run_gobot
@@ -63,6 +64,7 @@ def test_the_handshake_needs_no_heavy_library():
     assert not {"numpy", "numba", "pydantic", "typer", "loguru"}.intersection(loaded)
 
 
+@pytest.mark.timeout(900)  # It compiles and converts everything afresh.
 def test_nothing_reports_home_on_a_first_run_or_a_later_one(tmp_path):
     isolated = [program("unshare"), "--net", "--map-root-user"]
     if subprocess.run([*isolated, "true"], capture_output=True).returncode:

@@ -15,7 +15,8 @@ PATIENCE_MS = 120_000
 def chromium():
     executable = program("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=["--disable-gpu", *_OFFLINE.split()])
+        arguments = ["--disable-gpu", *_OFFLINE.split()]
+        browser = playwright.chromium.launch(executable_path=executable, args=arguments, timeout=PATIENCE_MS)
         yield browser
         browser.close()
 

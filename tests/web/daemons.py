@@ -1,14 +1,17 @@
 """`gobot serve` as a process with its page on a free loopback port, and the stand-in OGS on a thread."""
 
 import asyncio
+import contextlib
 import json
 import os
 import re
+import socket
 import subprocess
 import threading
 import time
 
 import requests
+import socketio
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -20,11 +23,22 @@ RANDOM = {"kind": "random"}
 
 
 def eventually(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+    """It looks ever less often, so that several threads which wait long stay under the page's limit on requests."""
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition was never met"
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(1.2 * pause, 0.25)
     return result
+
+
+@contextlib.contextmanager
+def reserved_address():
+    """For a daemon that restarts on one port, which the system must give to nobody else meanwhile."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{holder.getsockname()[1]}"
 
 
 def write_config(folder, **config):
@@ -89,14 +103,9 @@ class Daemon:
     def log(self):
         return self._log.read_text()
 
-    @property
-    def authority(self):
-        return self.url.removeprefix("http://")
-
     def restart(self):
-        """After a kill -9, on the same port."""
+        """After a kill -9."""
         self.__exit__()
-        self.config["web"] = self.config.get("web", {}) | {"listen": self.authority}
         self.__enter__()
 
     def get(self, path, **options):
@@ -104,6 +113,12 @@ class Daemon:
 
     def post(self, path, body=None, **options):
         return self.http.post(self.url + path, json=body, timeout=120, **options)
+
+    @contextlib.asynccontextmanager
+    async def socket_client(self):
+        async with socketio.AsyncSimpleClient(request_timeout=120) as client:
+            await client.connect(self.url, transports=["websocket"], wait_timeout=120)
+            yield client
 
     def new_game(self, **terms):
         reply = self.post("/api/games", terms)

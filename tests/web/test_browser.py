@@ -14,7 +14,7 @@ from gobot.store.records import Pairing
 from tests.connectors.kgs.stand_in import Kgs
 from tests.support.ogs_server import API_KEY, BOT_NAME
 from tests.web.browsers import PATIENCE_MS, Visitor, chromium
-from tests.web.daemons import RANDOM, TOKEN, Daemon, StandIn, at, eventually, moves, shelve
+from tests.web.daemons import RANDOM, TOKEN, Daemon, StandIn, at, eventually, moves, reserved_address, shelve
 
 expect.set_options(timeout=PATIENCE_MS)
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -39,7 +39,7 @@ def daemon(tmp_path_factory, ogs):
     folder = tmp_path_factory.mktemp("page")
     shelve(folder, "atari", moves("B1 A1"))
     shelve(folder, "walls", moves(f"{WALLS} C5 A5 B5 pass C3 pass C7 pass pass"), kind="cnn-mcts")
-    settings = {"agent": {"visits": 8, "resign_winrate": 0}, "web": {"review_visits": 8}}
+    settings = {"agent": {"visits": 8, "resign_winrate": 0, "seed": 1}, "web": {"review_visits": 8}}
     with Daemon(folder, stand_in=ogs, ogs={"min_move_seconds": 0}, **settings) as daemon:
         eventually(lambda: daemon.get("/healthz").ok and ogs.server.counts["bot/config"])
         yield daemon
@@ -91,14 +91,17 @@ def test_a_9x9_game_is_played_to_its_counted_end_and_then_reviewed(daemon, visit
     stones = {(8 - row) * 9 + col for color, (row, col) in board.list_occupied_points()}
     assert (len(plays), stones) == (played, visitor.points(".stone"))
     board.apply_setup([], [], [(8 - point // 9, point % 9) for point in visitor.points(".dead")])
-    margin = 7.5 - board.area_score()
-    assert record.get_root().get("RE") == f"W+{margin}"
-    expect(page.locator(".status h1")).to_have_text(f"White wins by {margin} points")
+    lead = board.area_score() - 7.5
+    winner, margin = "Black" if lead > 0 else "White", abs(lead)
+    result = f"{winner[0]}+{margin}"
+    assert record.get_root().get("RE") == result
+    expect(page.locator(".status h1")).to_have_text(f"{winner} wins by {margin} points")
 
     page.locator("nav").get_by_text("Review").click()
+    page.wait_for_selector(".games tr")
     page.locator(".opponents").get_by_role("button", name="Guest").click()
     expect(page.get_by_text("Show all")).to_be_visible()
-    page.locator(".games tr", has_text=f"W+{margin}").get_by_role("link").first.click()
+    page.locator(".games tr", has_text=result).get_by_role("link").first.click()
     page.get_by_label("Last move").click()
     assert visitor.points(".stone") == stones
 
@@ -135,6 +138,8 @@ def test_an_own_stone_and_its_capture_appear_before_the_daemon_hears_of_them(dae
 
 def test_a_whole_game_by_keyboard(daemon, visit):
     visitor = visit(daemon)
+    visitor.page.clock.install(time=0)
+    visitor.page.clock.pause_at(3600)
     page = visitor.open()
     page.get_by_label("Komi").press("Enter")
     visitor.turn()
@@ -154,7 +159,9 @@ def test_a_whole_game_by_keyboard(daemon, visit):
     for _ in range(2):  # The second is the repeat of a key that is held down.
         page.keyboard.down("r")
     page.keyboard.up("r")
-    page.get_by_role("button", name="Resign").wait_for()
+    expect(page.get_by_role("button", name="Sure?")).to_be_visible()
+    page.clock.run_for(4000)
+    expect(page.get_by_role("button", name="Resign")).to_be_visible()
     assert visitor.turn() == ("yours", 2)
     page.keyboard.type("rr")
     expect(page.locator(".status h1")).to_have_text("White wins by resignation")
@@ -229,15 +236,18 @@ def test_a_game_on_ogs_is_watched_and_counted_in_the_metrics(daemon, ogs, visit)
     page = visitor.open("#watch")
     expect(page.locator(".tile.server")).to_contain_text("Connected")
     ogs.call(ogs.server.challenge, size=25, user={"id": 7, "username": MARKUP, "ranking": 20})
-    game = ogs.call(ogs.server.challenge, size=13, human_seconds=0.4)
+    game = ogs.call(ogs.server.challenge, size=13, human_seconds=None)
 
     card = page.locator("a.live")
-    first = int(card.get_attribute("data-moves"))
-    page.wait_for_function("first => document.querySelector('a.live').dataset.moves > first + 2", arg=first)
+    expect(card).to_have_attribute("data-moves", "0")
+    # A search of so few visits does not always see past its own move.
+    while len(game.moves) < 4 or not card.locator(".expected").count():
+        answered = len(game.moves) + 2
+        ogs.call(game.human_move)
+        expect(card).to_have_attribute("data-moves", str(answered))
     expect(card).to_contain_text(BOT_NAME)
     expect(card.locator(".clock")).to_have_text([re.compile(r"\+5s\d:\d\d")] * 2)
     expect(card.locator(".winrate")).to_have_text(re.compile(r"Bot \d+%"))
-    card.locator(".expected").first.wait_for()
     expect(card.locator(".line")).to_have_text(re.compile("Expects [A-N]"))
     expect(page.locator(".tile.speed b")).to_have_text(re.compile(r"^[1-9]"))
     declined = page.locator(".challenges tr", has_text="Declined")
@@ -254,17 +264,14 @@ def test_a_game_on_ogs_is_watched_and_counted_in_the_metrics(daemon, ogs, visit)
     assert game.faults == []
     assert API_KEY not in "".join(frames) + daemon.get("/metrics").text + daemon.get("/healthz").text
 
+    reconnects = daemon.metric("gobot_reconnects_total", server="ogs")
     ogs.call(ogs.server.drop)
-    eventually(lambda: daemon.metric("gobot_reconnects_total", server="ogs") == 1)
+    eventually(lambda: daemon.metric("gobot_reconnects_total", server="ogs") == reconnects + 1)
     assert daemon.get("/healthz").json() == {"status": "ok", "servers": {"ogs": "connected"}}
     assert daemon.metric("gobot_results_total", server="ogs", outcome="won") == 1
     assert daemon.metric("gobot_challenges_total", server="ogs", direction="in", answer="declined") == 1
     made = daemon.metric("gobot_move_latency_seconds_count", server="ogs")
-    assert (
-        made
-        == daemon.metric("gobot_clock_margin_seconds_count", server="ogs")
-        == pytest.approx(len(game.moves) // 2, abs=1)
-    )
+    assert made == daemon.metric("gobot_clock_margin_seconds_count", server="ogs") == len(game.moves) // 2
     assert daemon.metric("gobot_visits_total") > made
     assert all(line.startswith(("gobot_", "#")) for line in daemon.get("/metrics").text.splitlines())
 
@@ -321,7 +328,7 @@ def test_a_review_follows_stones_set_up_in_mid_game(daemon, visit):
 
 
 def test_a_token_opens_the_page_and_a_game_outlasts_a_reload_and_a_kill(tmp_path, visit):
-    with Daemon(tmp_path, token=TOKEN, agent=RANDOM) as daemon:
+    with reserved_address() as address, Daemon(tmp_path, TOKEN, agent=RANDOM, web={"listen": address}) as daemon:
         visitor = visit(daemon)
         page = visitor.open()
         page.get_by_label("Access token").fill(TOKEN)

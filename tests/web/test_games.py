@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-import socketio
 
 from gobot.agents.q_models import QTable
 from tests.support.processes import faulty_engine
@@ -124,8 +123,7 @@ def test_a_result_that_a_kill_kept_from_the_records_is_recorded_once(tmp_path):
 
 def test_a_review_goes_on_when_a_reload_brings_an_agent_that_cannot_analyse(tmp_path):
     async def review():
-        async with socketio.AsyncSimpleClient() as client:
-            await client.connect(daemon.url, transports=["websocket"])
+        async with daemon.socket_client() as client:
             await client.emit("follow", {"feed": "review", "id": upload.json()["id"]})
             assert [(await client.receive(120))[0] for _ in range(2)] == ["record", "verdicts"]
             write_config(tmp_path, agent=RANDOM)

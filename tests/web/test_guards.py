@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import selectors
 import signal
 import socket
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
-import socketio
 from aiohttp.test_utils import make_mocked_request
 
 from gobot.errors import GobotError
@@ -118,7 +120,7 @@ def test_a_token_guards_everything_but_the_sign_in_form_and_can_be_changed(tmp_p
                 return [message.data async for message in wire]
 
         assert asyncio.run(change_token()) == []
-        assert not daemon.get("/metrics", headers={"Cookie": cookie}).ok
+        assert eventually(lambda: {daemon.get("/metrics", headers={"Cookie": cookie}).status_code} - {429}) == {401}
         assert daemon.get("/metrics", headers={"Authorization": f"Bearer {TOKEN[::-1]}"}).ok
 
 
@@ -214,7 +216,7 @@ def test_a_body_that_never_comes_gives_up_its_connection(monkeypatch):
 
 def test_a_rate_limit_says_when_to_come_back(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr("gobot.web.rates.time.monotonic", lambda: now[0])
+    monkeypatch.setattr("gobot.web.rates.time", SimpleNamespace(monotonic=lambda: now[0]))
     limit = RateLimit(2, 10, "uploads")
     for client in "aab":
         limit.charge(client)
@@ -227,8 +229,7 @@ def test_a_rate_limit_says_when_to_come_back(monkeypatch):
 
 def test_the_socket_serves_a_standard_client_and_refuses_bad_messages(local):
     async def ask():
-        async with socketio.AsyncSimpleClient() as client:
-            await client.connect(local.url, transports=["websocket"])
+        async with local.socket_client() as client:
             answers = []
             for request in ("watch", {"\ud800": 1}, {"feed": "game", "id": "x"}, {"feed": "watch", "serial": 3}):
                 await client.emit("follow", request)
@@ -264,9 +265,11 @@ def test_junk_and_too_many_sockets_leave_the_daemon_quiet_and_well(local):
 
 def test_connections_are_limited(local):
     with contextlib.ExitStack() as held:
+        closed, address = held.enter_context(selectors.DefaultSelector()), ("127.0.0.1", urlsplit(local.url).port)
         for _ in range(MAX_CONNECTIONS + 20):
-            last = held.enter_context(socket.create_connection(("127.0.0.1", int(local.url.rpartition(":")[2])), 60))
-        assert last.recv(1) == b""
+            closed.register(held.enter_context(socket.create_connection(address, 60)), selectors.EVENT_READ)
+        eventually(lambda: len(closed.select(0)) >= 20, 60)
+        assert {key.fileobj.recv(1) for key, _ in closed.select(0)} == {b""}
     eventually(lambda: _answers(local))
 
 
