@@ -1,4 +1,7 @@
-"""Light playouts: uniformly random games in which nobody fills an own eye."""
+"""Light playouts: uniformly random games in which nobody fills an own eye.
+
+Those that judge a finished game also keep out of self-atari, so that a seki stands.
+"""
 
 import numpy as np
 
@@ -8,10 +11,13 @@ from gobot.engine.board import (
     CELLS,
     EMPTY,
     NOWHERE,
+    SIDES,
     WHITE,
     Board,
+    in_atari,
     is_eye,
     is_suicide,
+    liberties,
     neighbours_of_color,
     other,
     place,
@@ -23,10 +29,14 @@ from gobot.engine.values import PASS, Move
 
 _MOVES_PER_POINT = 3
 """Playouts obey only simple ko, so this bounds the rare endless one."""
+_LARGEST_KILLING_SHAPE = 6
 
 PLAYOUT = layout(
     board=(BOARD, 1),
     random=np.uint64,
+    keeps_seki=np.bool_,
+    trial=(BOARD, 1),
+    vital=(np.int64, 3),  # by colour: where to play once the stones that it gave up inside an eye are taken
     first_player=(np.uint8, CELLS),  # the colour that played on each cell first
 )
 
@@ -39,13 +49,62 @@ def is_sensible(board: Board, cell: int, color: int) -> bool:
     )
 
 
+@kernel
+def _throws_stones_away(playout: Record, board: Board, cell: int, color: int) -> bool:
+    """Whether a move puts own stones into atari, other than to capture or to fill an enemy's last eye and kill."""
+    if neighbours_of_color(board, cell, EMPTY) > 1 or not neighbours_of_color(board, cell, color):
+        return False
+    for step in SIDES:
+        near = cell + step
+        if board.color[near] == other(color) and in_atari(board, near):
+            return False
+        if board.color[near] == color and liberties(board, near)[0] > 2:
+            return False
+    playout.trial[0] = board
+    trial = playout.trial[0]
+    place(trial, cell, color)
+    if not in_atari(trial, cell):
+        return False
+    vital = _vital_point(trial, cell)
+    if vital != NOWHERE:
+        playout.vital[color] = vital
+    return vital == NOWHERE
+
+
+@inlined
+def _vital_point(board: Board, stone: int) -> int:
+    """Of a chain in a killing shape, with every enemy chain around it in atari. NOWHERE for any other."""
+    color, size = board.color[stone], board.size[board.head[stone]]
+    if size > _LARGEST_KILLING_SHAPE:
+        return NOWHERE
+    links = most_links = centre = 0
+    for _ in range(size):
+        for step in SIDES:
+            if board.color[stone + step] == other(color) and not in_atari(board, stone + step):
+                return NOWHERE
+        own = neighbours_of_color(board, stone, color)
+        links += own
+        if own > most_links:
+            most_links, centre = own, stone
+        stone = board.next_stone[stone]
+    # The centre of such a shape touches every other point, but for the far corner of a square.
+    has_square = links >= 2 * size
+    return centre if most_links + has_square >= size - 1 else NOWHERE
+
+
 @inlined
 def _random_cell(playout: Record, board: Board, color: int) -> int:
+    vital: int = playout.vital[color]
+    if vital != NOWHERE and board.color[vital] == EMPTY and is_sensible(board, vital, color):
+        playout.vital[color] = NOWHERE
+        return vital
     count = board.empty_count
     slot = random_below(playout, count)
     for _ in range(count):
         cell: int = widen(board.empties[slot])
-        if is_sensible(board, cell, color):
+        if is_sensible(board, cell, color) and not (
+            playout.keeps_seki and _throws_stones_away(playout, board, cell, color)
+        ):
             return cell
         slot = slot + 1 if slot + 1 < count else 0
     return NOWHERE
@@ -91,15 +150,17 @@ def final_owner(board: Board, cell: int) -> int:
 @kernel
 def _sum_ownership(playout: Record, start: Board, games: int, totals: Array) -> None:
     board = playout.board[0]
+    playout.keeps_seki = True
     for game in range(games):
         playout.board[0] = start
         board.to_move, board.ko = BLACK + game % 2, NOWHERE
+        playout.vital[BLACK] = playout.vital[WHITE] = NOWHERE
         play_out(playout)
         for index in range(board.area):
             totals[index] += final_owner(board, board.cells[index])
 
 
-def playout_ownership(position: Position, games: int = 1000) -> Array:
+def playout_ownership(position: Position, games: int = 500) -> Array:
     """Who ends up with each point in random games, from +1 for Black to -1 for White."""
     totals = np.zeros(position.width * position.height)
     _sum_ownership(new_record(PLAYOUT), position.board, games, totals)

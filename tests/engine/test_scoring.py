@@ -1,6 +1,7 @@
 import pytest
 
-from gobot.engine.scoring import count
+from gobot.engine.playouts import playout_ownership
+from gobot.engine.scoring import count, dead_stones
 from tests.support.boards import drawn, marked, played
 
 SETTLED = """
@@ -62,3 +63,33 @@ def test_a_false_eye_is_no_territory():
     assert count(drawn(picture, "chinese")).lead.black == (8 + 7) - (6 + 11)
     # With E3 open, Black can connect there and keep the point.
     assert count(drawn(picture.replace("X X O O", "X X . O"), "japanese")).lead.black == 7 - 11
+
+
+# Taking Black's stones would leave White room for two eyes, so Black cannot add to them.
+STRAIGHT_FOUR = """
+. X X X . O X .
+O O O O O O X X
+X X X X X X X .
+"""
+# Three stones are a killing shape, but here each side would give them to a group that has eyes.
+CUTTING_STONES = """
+. X . X O . X O . O .
+X X X X O . X O O O O
+"""
+BULKY_FIVE = """
+X X . o X .
+X X . o X X
+o o o o X .
+X X X X X X
+"""
+THREE_IN_THE_EYE = """
+. X X . o . X .
+o o o o o . X X
+X X X X X X X .
+"""
+
+
+@pytest.mark.parametrize("picture", [SEKI, STRAIGHT_FOUR, CUTTING_STONES, BULKY_FIVE, THREE_IN_THE_EYE], ids=range(5))
+def test_playouts_tell_a_seki_from_a_kill(picture):
+    position = drawn(picture)
+    assert dead_stones(position, playout_ownership(position)) == set(marked(picture, "xo"))
