@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from gobot.engine import turns as kernels
-from gobot.engine.board import BOARD, NOWHERE, STRIDE, Board, cell_at
+from gobot.engine.board import BOARD, NOWHERE, STRIDE, WHITE, Board, cell_at
 from gobot.engine.jit import Array, Record
 from gobot.engine.rules import DEFAULT_KOMI, DEFAULT_RULES, Rules
 from gobot.engine.turns import CELL_MASK, COLOR_SHIFT, TERMS
@@ -136,7 +136,7 @@ class Position:
             return self.setup.handicap
         if self.setup.white:
             return 0
-        whites = np.flatnonzero(self.packed_turns >> COLOR_SHIFT == Color.WHITE)[:2].tolist()
+        whites = (self.packed_turns >> COLOR_SHIFT == WHITE).nonzero()[0][:2].tolist()
         if len(whites) == 2 and whites[1] == whites[0] + 1:  # A position is being set up, one colour at a time.
             return 0
         opening = self.packed_turns[: whites[0] if whites else None]

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import TypeAlias
 
 from gobot.gtp.session import Session
@@ -12,6 +13,7 @@ Stream: TypeAlias = Callable[[Send], None]
 """A reply that takes time. It is run once its header is out, and sends each of its lines as it comes."""
 Reply: TypeAlias = str | Stream | None
 Handler: TypeAlias = Callable[..., Reply]
+_signature_of = cache(inspect.signature)
 
 
 class CommandTable(dict[str, Handler]):
@@ -23,7 +25,7 @@ class CommandTable(dict[str, Handler]):
             raise Failure("unknown command")
         handler = self[command.name]
         try:
-            inspect.signature(handler).bind(session, *command.arguments)
+            _signature_of(handler).bind(session, *command.arguments)
         except TypeError as error:
             raise BadSyntax(str(error)) from None
         return handler(session, *command.arguments)
