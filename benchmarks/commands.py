@@ -21,7 +21,7 @@ _REPEATS = 5
 
 
 def counted_game(games: Path) -> Position:
-    records = (parse_sgf(file.content.decode(errors="replace")) for file in sgf_files(source_files([games])))
+    records = (parse_sgf(file.content) for file in sgf_files(source_files([games])))
     return next(each.position for each in records if each.position.is_over and not each.position.setup.black)
 
 

@@ -38,7 +38,7 @@ def misjudged(engine: Engine, file: Path) -> list[str]:
 def counted_games(archive: Path, every: int) -> Iterator[tuple[Position, float]]:
     for file in itertools.islice(sgf_files([archive]), 0, None, every):
         if re.search(rb"RE\[[BW]\+[0-9.]+\]", file.content):
-            record = parse_sgf(file.content.decode(errors="replace"))
+            record = parse_sgf(file.content)
             if record.position.is_over:
                 yield record.position, _black_lead(record.info["RE"])
 

@@ -1,13 +1,15 @@
 """Game records: the main line of an SGF file as a position, and back."""
 
+import codecs
 import itertools
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import chardet
 import pysgf
@@ -23,7 +25,8 @@ MAX_NESTING = 5_000
 MAX_VALUES, MAX_NODE_VALUES = 20_000, 3_000
 MAX_SETUPS = 1_000
 """Of nodes that put stones on or take them off, and of rectangles of points in them."""
-_NODES_AT_ONCE = 100
+_LONGEST_NODE_KEPT, _NODES_KEPT = 8, 4096
+"""Most nodes are a bare move, and a board has only so many of those."""
 _VALUE = r"\[(?:[^\]\\]|\\.)*+\]?"
 _TOKEN = re.compile(rf"{_VALUE}|[()]", re.DOTALL)
 _PIECE = re.compile(rf"{_VALUE}|[();]|[^\[();]+", re.DOTALL)
@@ -32,6 +35,8 @@ _HIDDEN_BRACKET = "\ufdd0"
 _UNWRITABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f\ud800-\udfff]")
 _CHARSET = re.compile(rb"CA\[([\w-]{1,30})\]")
 _USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949")
+_WIDER_ENCODINGS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+"""Writers declare one and use the other, whose extra characters can end in the byte for `]` or a backslash."""
 _ASCII_SAMPLE = rb"(;KM[-6.5]RE[B+R]C[\\\\])"
 _SETUP_COLORS = {"AE": None, "AB": Color.BLACK, "AW": Color.WHITE}
 _GAME_START = re.compile(r"\(\s*;")
@@ -56,21 +61,46 @@ class GameRecord:
         return sum(stage.move_count for stage in self.position.stages())
 
 
+class _Node(NamedTuple):
+    """What a node does to the game, with points as the file spells them."""
+
+    placed: Sequence[tuple[str, Color | None]]
+    mover: str | None
+    moves: Sequence[tuple[Color, str]]
+
+
 class _MainLine(pysgf.GoGame):  # type: ignore[misc]
-    """pysgf recurses into each variation, and copies the rest of the text at each token. It gets one line, in runs."""
+    """pysgf recurses into each variation, and copies the rest of the text at each token. It gets a node at a time."""
 
     SGF_PAT = re.compile(r"\(\s*+(?:;|[A-Za-z]++\s*+\[).*", re.DOTALL)
 
     def __init__(self, contents: str) -> None:
         if not self.SGF_PAT.match(contents):
             raise BadRecord("it is not SGF")
-        nodes = _main_line(contents)
-        runs = (";".join(nodes[start : start + _NODES_AT_ONCE]) for start in range(0, len(nodes), _NODES_AT_ONCE))
-        self.root, *later = (pysgf.GoGame(f"({run})").root for run in runs)
-        last = self.root
-        for first in later:
-            last.nodes_in_tree[-1].children.append(first)
-            last = first
+        first, *later = _main_line(contents)
+        self.root = _parsed(first)
+        self.nodes = [_node_of(self.root)]
+        self.nodes += (
+            _short_node(text) if len(text) <= _LONGEST_NODE_KEPT else _node_of(_parsed(text)) for text in later
+        )
+
+
+def _parsed(node: str) -> Any:
+    return pysgf.GoGame(f"({node})").root
+
+
+@lru_cache(_NODES_KEPT)
+def _short_node(text: str) -> _Node:
+    return _node_of(_parsed(text))
+
+
+def _node_of(parsed: Any) -> _Node:
+    properties = parsed.properties
+    return _Node(
+        [(text, color) for name, color in _SETUP_COLORS.items() if name in properties for text in properties[name]],
+        properties["PL"][0] if "PL" in properties else None,
+        [(_COLORS[name], text.strip()) for name in properties if name in _COLORS for text in properties[name]],
+    )
 
 
 def _main_line(contents: str) -> list[str]:
@@ -119,15 +149,37 @@ def read_sgf(
         if not path.is_file():
             raise BadRecord("there is no such file")
         _check_length(path.stat().st_size)
-        encoding = _encoding_of(path.read_bytes())
-        return _record(lambda: _MainLine.from_file(str(path), encoding), before_move, rules, komi)
+        content = path.read_bytes()
     except OSError as error:
         raise BadRecord(str(error.strerror)) from None
+    return parse_sgf(content, rules, komi, before_move)
 
 
-def parse_sgf(text: str, rules: Rules = DEFAULT_RULES, komi: float = DEFAULT_KOMI) -> GameRecord:
-    _check_length(len(text))
-    return _record(lambda: _MainLine.from_string(text), None, rules, komi)
+def parse_sgf(
+    source: str | bytes, rules: Rules = DEFAULT_RULES, komi: float = DEFAULT_KOMI, before_move: int | None = None
+) -> GameRecord:
+    """As `read_sgf`, from a file's bytes or from text."""
+    _check_length(len(source))
+    text = decode_sgf(source) if isinstance(source, bytes) else source
+    try:
+        game = _MainLine.from_string(text)
+        root = game.root
+        if root.get_property("GM", "1").strip() not in ("1", ""):
+            raise BadRecord("it records a game other than Go")
+        position = _follow(game, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
+    except pysgf.ParseError as error:
+        raise BadRecord(f"it is not valid SGF: {ascii(str(error))[1:-1]}") from None
+    except (ValueError, IndexError, TypeError):
+        raise BadRecord("it has a malformed size or point") from None
+    except GobotError as error:
+        raise BadRecord(str(error)) from None
+    info = {name: str(values[0]).replace(_HIDDEN_BRACKET, "[") for name, values in root.properties.items() if values}
+    return GameRecord(position, info)
+
+
+def decode_sgf(content: bytes) -> str:
+    _check_length(len(content))
+    return content.decode(_encoding_of(content), "ignore")
 
 
 def format_sgf(
@@ -188,30 +240,15 @@ def _encoding_of(content: bytes) -> str:
     """pysgf would take Latin-1 for GBK, in which an accented letter can swallow a `]`, and the moves after it."""
     if declared := _CHARSET.search(content):
         with suppress(LookupError, ValueError):  # The declaration was legible as ASCII, so its codec must keep ASCII.
-            if _ASCII_SAMPLE.decode(declared[1].decode(), "ignore") == _ASCII_SAMPLE.decode():
-                return declared[1].decode()
+            name = codecs.lookup(declared[1].decode()).name
+            if _ASCII_SAMPLE.decode(name, "ignore") == _ASCII_SAMPLE.decode():
+                return _WIDER_ENCODINGS.get(name, name)
     return chardet.detect(content, max_bytes=MAX_SGF_BYTES, include_encodings=_USUAL_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _check_length(length: int) -> None:
     if length > MAX_SGF_BYTES:
         raise BadRecord(f"it is over the limit of {MAX_SGF_BYTES >> 20} MiB")
-
-
-def _record(parse: Callable[[], Any], before_move: int | None, rules: Rules, komi: float) -> GameRecord:
-    try:
-        root = parse().root
-        if root.get_property("GM", "1").strip() not in ("1", ""):
-            raise BadRecord("it records a game other than Go")
-        position = _follow(root, _terms(root, rules, komi), math.inf if before_move is None else before_move - 1)
-    except pysgf.ParseError as error:
-        raise BadRecord(f"it is not valid SGF: {ascii(str(error))[1:-1]}") from None
-    except (ValueError, IndexError, TypeError):
-        raise BadRecord("it has a malformed size, point or encoding") from None
-    except GobotError as error:
-        raise BadRecord(str(error)) from None
-    info = {name: str(values[0]).replace(_HIDDEN_BRACKET, "[") for name, values in root.properties.items() if values}
-    return GameRecord(position, info)
 
 
 def _terms(root: Any, rules: Rules, komi: float) -> Setup:
@@ -230,30 +267,27 @@ def _terms(root: Any, rules: Rules, komi: float) -> Setup:
     return Setup(width, height, rules, komi, handicap=handicap if "HA" in root.properties else None)
 
 
-def _follow(root: Any, terms: Setup, most_moves: float) -> Position:
-    position, moves = Position.start(terms), 0
+def _follow(game: _MainLine, terms: Setup, most_moves: float) -> Position:
+    position, count, handicap = Position.start(terms), 0, game.root.handicap
     turns: list[Turn] = []
     named_mover, setups = None, 0
-    for node in root.nodes_in_tree:
-        properties = node.properties
-        if placed := [(text, color) for name, color in _SETUP_COLORS.items() for text in properties.get(name, ())]:
+    for placed, mover, moves in game.nodes:
+        if placed:
             setups += 1 + sum(":" in text for text, _ in placed)
             if setups > MAX_SETUPS:
                 raise BadRecord(f"it is over the limit of {MAX_SETUPS:,} setups")
             changes = {point: color for text, color in placed for point in _points(text, terms)}
             position, turns = _edited(position.replay(turns), changes), []
-        if "PL" in properties:
-            named_mover = _COLORS.get(properties["PL"][0].strip().upper()[:1])
-        for color, text in (
-            (_COLORS[name], text) for name in properties if name in _COLORS for text in properties[name]
-        ):
-            if moves == 0 and color is Color.WHITE and root.handicap > 1 and not position.setup.black:
-                stones = fixed_handicap(root.handicap, terms.width, terms.height)
+        if mover is not None:
+            named_mover = _COLORS.get(mover.strip().upper()[:1])
+        for color, text in moves:
+            if count == 0 and color is Color.WHITE and handicap > 1 and not position.setup.black:
+                stones = fixed_handicap(handicap, terms.width, terms.height)
                 position = Position.start(replace(terms, black=stones, first=color))
-            if moves >= most_moves:
+            if count >= most_moves:
                 return position.replay(turns).with_to_move(color)
-            turns.append(Turn(color, _move(text, terms)))
-            moves, named_mover = moves + 1, None
+            turns.append(Turn(color, _move(text, terms.width, terms.height)))
+            count, named_mover = count + 1, None
     position = position.replay(turns)
     return position.with_to_move(named_mover or position.to_move)
 
@@ -267,7 +301,8 @@ def _edited(position: Position, changes: Mapping[Point, Color | None]) -> Positi
 
 def _points(text: str, terms: Setup) -> list[Point]:
     """One point, or the rectangle between two."""
-    corners = [move for part in text.split(":", 1) if (move := _move(part, terms)) is not PASS]
+    ends = (_move(part.strip(), terms.width, terms.height) for part in text.split(":", 1))
+    corners = [move for move in ends if move is not PASS]
     if not all(0 <= col < terms.width and 0 <= row < terms.height for col, row in corners):
         raise BadRecord("a stone is set up off the board")
     if not corners:
@@ -276,10 +311,11 @@ def _points(text: str, terms: Setup) -> list[Point]:
     return [Point(col, row) for col in cols for row in rows]
 
 
-def _move(text: str, terms: Setup) -> Move:
-    text = text.strip().lower()
-    if text in ("", "pass") or (text == "tt" and max(terms.width, terms.height) <= 19):
+@lru_cache(_NODES_KEPT)
+def _move(text: str, width: int, height: int) -> Move:
+    text = text.lower()
+    if text in ("", "pass") or (text == "tt" and max(width, height) <= 19):
         return PASS
     if vertex := _VERTEX.fullmatch(text):
-        return Point(COLUMN_LETTERS.index(vertex[1].upper()), terms.height - int(vertex[2]))
+        return Point(COLUMN_LETTERS.index(vertex[1].upper()), height - int(vertex[2]))
     return point_at(text)

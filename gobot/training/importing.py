@@ -14,7 +14,7 @@ from pathlib import Path
 from loguru import logger
 
 from gobot.engine.jit import KERNEL_FOLDER
-from gobot.engine.sgf import MAX_SGF_BYTES, BadRecord, parse_sgf, split_collection
+from gobot.engine.sgf import BadRecord, decode_sgf, parse_sgf, split_collection
 from gobot.engine.threads import mapped_ahead, usable_cores
 from gobot.errors import GobotError
 from gobot.files import cache_dir
@@ -91,9 +91,10 @@ def _pack_files(files: list[SgfFile]) -> list[list[PackedGame | str]]:
 
 
 def _pack_file(file: SgfFile) -> list[PackedGame | str]:
-    if len(file.content) > MAX_SGF_BYTES:
-        return [f"{file.name}: it is over the limit of {MAX_SGF_BYTES >> 20} MiB"]
-    games = split_collection(file.content.decode("utf-8-sig", errors="replace"))
+    try:
+        games = split_collection(decode_sgf(file.content))
+    except BadRecord as error:
+        return [f"{file.name}: {error}"]
     return [_pack(f"{file.name}{f', game {n}' * (len(games) > 1)}", game) for n, game in enumerate(games, 1)]
 
 

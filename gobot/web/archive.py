@@ -3,18 +3,16 @@
 import asyncio
 import hashlib
 import re
-import tempfile
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import aclosing
-from pathlib import Path
 from typing import TypeVar
 
 from aiohttp import web
 from loguru import logger
 from pydantic import Field
 
-from gobot.engine.sgf import MAX_SGF_BYTES, BadRecord, parse_sgf, read_sgf
+from gobot.engine.sgf import MAX_SGF_BYTES, BadRecord, parse_sgf
 from gobot.errors import GobotError
 from gobot.scheduler.errands import off_loop
 from gobot.settings import Settings
@@ -86,7 +84,7 @@ class Archive:
         self._uploads.charge(request.remote)
         content = await read_body(request, MAX_SGF_BYTES, "the file")
         review_id = f"file-{hashlib.sha256(content).hexdigest()[:24]}"
-        await self._kept(review_id, lambda: _review_of_file(review_id, content))
+        await self._kept(review_id, lambda: Review(review_id, parse_sgf(content), None))
         return web.json_response({"id": review_id}, status=201)
 
     async def _look(self, request: web.Request) -> web.Response:
@@ -137,14 +135,6 @@ class Archive:
         except GobotError as error:
             logger.error("The page cannot read the records: {}", error)
             raise Refusal(503, "the records cannot be read: the daemon's log says why") from None
-
-
-def _review_of_file(review_id: str, content: bytes) -> Review:
-    # The library finds a record's encoding only when it reads a file.
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload.sgf")
-        path.write_bytes(content)
-        return Review(review_id, read_sgf(path), None)
 
 
 def _row(game: StoredGame) -> Json:

@@ -77,6 +77,15 @@ def test_a_name_is_read_with_no_declared_charset(tmp_path, encoding, name):
     assert (record.info["PB"], record.position.komi, record.move_count) == (name, 5.5, 2)
 
 
+@pytest.mark.parametrize(
+    ("declared", "used", "name"),
+    [("GB2312", "gbk", "王淺"), ("Shift_JIS", "cp932", "山﨑Ⅸ"), ("EUC-KR", "cp949", "똠")],
+)
+def test_a_name_may_go_beyond_the_declared_charset(declared, used, name):
+    record = parse_sgf(f"(;CA[{declared}]SZ[9]PB[{name}]KM[5.5];B[aa])".encode(used))
+    assert (record.info["PB"], record.position.komi) == (name, 5.5)
+
+
 def test_handicap_without_stones_is_placed():
     assert parse_sgf("(;SZ[19]HA[2];W[aa])").position.setup.black == fixed_handicap(2, 19, 19)
 

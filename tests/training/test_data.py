@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gobot.engine.evaluator import evaluate
-from gobot.engine.sgf import parse_sgf
+from gobot.engine.sgf import parse_sgf, read_sgf
 from gobot.errors import GobotError
 from gobot.training.batches import Batches, Source
 from gobot.training.dataset import Dataset
@@ -48,6 +48,26 @@ def test_reads_folders_zips_and_tars_and_names_what_it_skips(tmp_path, sgf_texts
     assert "Skipped 2" in output
     assert "broken.sgf: move 2" in output
     assert "a.tar.bz2:games/3.sgf: it has 0 moves" in output
+
+
+@pytest.mark.parametrize(
+    ("encoding", "declaration", "name"),
+    [
+        ("shift_jis", "CA[Shift_JIS]", "井上因能"),
+        ("gbk", "CA[GBK]", "王淺"),
+        ("cp932", "", "本因坊秀策 十"),
+        ("utf-16", "", "é"),
+    ],
+)
+def test_a_file_is_the_same_game_as_for_loadsgf(tmp_path, encoding, declaration, name):
+    text = f"(;{declaration}PB[{name}]SZ[5]PW[{name}]KM[3];B[aa]C[{name}];W[bb];B[cc])"
+    (path := tmp_path / "game.sgf").write_bytes(text.encode(encoding))
+    (clean := tmp_path / "clean.sgf").write_text(text.replace(name, "x"))
+    assert read_sgf(path).position.turns == read_sgf(clean).position.turns
+    import_games([path, clean], tmp_path / "built")
+    dataset = Dataset.open(tmp_path / "built")
+    assert dataset.sizes() == {(5, 5): 6}
+    assert dataset.turns.tolist() == read_sgf(path).position.packed_turns.tolist() * 2
 
 
 def test_a_damaged_archive_is_an_error_that_keeps_the_old_dataset(tmp_path, sgf_texts):
