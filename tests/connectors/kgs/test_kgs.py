@@ -80,6 +80,7 @@ def test_a_session_of_probes_undo_handicap_and_adjournment(daemon):
     assert bridge.properties.items() >= (wanted | {"password": "s3cr\\\\et #\\u00e9"}).items()
     assert not {"engine", "engine.port", "gtp.in"} & set(bridge.properties)
     assert not {"kgs-chat", "loadsgf", "printsgf"} & set(bridge.commands)
+    bridge.log("x" * 300_000)
     bridge.log(f"WARNING: {PASSWORD} or {bridge.properties['password']}")
 
     assert bridge.reply("boardsize 37") == "? unacceptable size\n\n"
