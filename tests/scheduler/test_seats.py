@@ -133,14 +133,19 @@ async def test_a_server_game_never_waits_for_a_guest_and_a_guest_comes_before_a_
     guest.cancel()
 
 
-@scenario
-async def test_pondering_runs_only_while_nothing_else_wants_the_agent():
+async def a_game_that_ponders():
     scheduler = make_scheduler(ponder=True)
     diarist, seat = scheduler.agent, scheduler.seat(Opponent("a"))
     diarist.released.set()
     await seat.choose(Position.empty(5))
     seat.ponder(Position.empty(5))
     await until(lambda: ("ponder", "a") in diarist.diary)
+    return scheduler, diarist, seat
+
+
+@scenario
+async def test_pondering_runs_only_while_nothing_else_wants_the_agent():
+    scheduler, diarist, seat = await a_game_that_ponders()
     await move(scheduler, "b", 60)
     await until(lambda: ("stop", "a") in diarist.diary)
     seat.ponder(Position.empty(5))
@@ -151,12 +156,7 @@ async def test_pondering_runs_only_while_nothing_else_wants_the_agent():
 
 @scenario
 async def test_a_game_that_is_still_pondering_can_ask_for_another_position():
-    scheduler = make_scheduler(ponder=True)
-    diarist, seat = scheduler.agent, scheduler.seat(Opponent("a"))
-    diarist.released.set()
-    await seat.choose(Position.empty(5))
-    seat.ponder(Position.empty(5))
-    await until(lambda: ("ponder", "a") in diarist.diary)
+    _, diarist, seat = await a_game_that_ponders()
     seat.ponder(Position.empty(5).play(PASS))
     await until(lambda: len(diarist.diary) == 4)
     assert [what for what, _ in diarist.diary] == ["choose", "ponder", "stop", "ponder"]
