@@ -38,6 +38,7 @@ def ogs():
 def daemon(tmp_path_factory, ogs):
     folder = tmp_path_factory.mktemp("page")
     shelve(folder, "atari", moves("B1 A1"))
+    shelve(folder, "fresh")
     shelve(folder, "walls", moves(f"{WALLS} C5 A5 B5 pass C3 pass C7 pass pass"), kind="cnn-mcts")
     settings = {"agent": {"visits": 8, "resign_winrate": 0, "seed": 1}, "web": {"review_visits": 8}}
     with Daemon(folder, stand_in=ogs, ogs={"min_move_seconds": 0}, **settings) as daemon:
@@ -64,6 +65,11 @@ def downloaded(page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download SGF").click()
     return sgf.Sgf_game.from_bytes(download.value.path().read_bytes())
+
+
+def first_of(held, page):
+    """Playwright hands over a held request only while it is being called."""
+    return eventually(lambda: page.wait_for_timeout(10) or held)[0]
 
 
 def test_a_9x9_game_is_played_to_its_counted_end_and_then_reviewed(daemon, visit):
@@ -131,9 +137,23 @@ def test_an_own_stone_and_its_capture_appear_before_the_daemon_hears_of_them(dae
     assert visitor.points(".last") == {at("A2")}
     assert page.locator(".captures b").all_inner_texts() == ["1", "0"]
     assert daemon.settled("atari")["moves"] == 2
-    eventually(lambda: page.wait_for_timeout(10) or held)[0].continue_()
+    first_of(held, page).continue_()
     assert visitor.turn(2) == ("yours", 4)
     assert visitor.points(".last") == visitor.points(".stone.white")
+
+
+def test_a_first_move_can_be_taken_back_before_the_daemon_hears_of_it(daemon, visit):
+    visitor, held = visit(daemon), []
+    page = visitor.open("#play/fresh")
+    page.route("**/move", lambda route: held.append(route))
+    visitor.turn()
+    visitor.click("E5")
+    assert page.get_by_role("button", name="Undo").is_enabled()
+    page.keyboard.press("u")
+    with page.expect_response("**/undo"):
+        first_of(held, page).continue_()
+    assert daemon.settled("fresh")["moves"] == 0
+    page.wait_for_selector("[data-phase=yours][data-moves='0']")
 
 
 def test_a_whole_game_by_keyboard(daemon, visit):
@@ -315,6 +335,19 @@ def test_an_upload_is_reviewed_and_its_text_stays_text(daemon, visit):
     page.keyboard.press("o")
     page.keyboard.press("ArrowRight")
     assert (visitor.points(".ownership"), len(visitor.points(".stone"))) == (set(), 9)
+
+
+def test_a_deeper_search_leaves_the_keyboard_on_its_candidate(daemon, visit):
+    visitor, held = visit(daemon), []
+    visitor.page.route("**/look", lambda route: held.append(route))
+    page = visitor.open(f"#review/{daemon.post('/api/reviews', data='(;SZ[9])').json()['id']}")
+    page.wait_for_selector("[data-analysed=true]")
+    row = page.wait_for_selector(".candidates button")
+    row.focus()
+    first_of(held, page).continue_()
+    row.wait_for_element_state("hidden")
+    assert page.locator(".candidates button:first-child:focus").count() == 1
+    assert visitor.points(".expected")
 
 
 def test_a_review_follows_stones_set_up_in_mid_game(daemon, visit):

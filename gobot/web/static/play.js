@@ -56,6 +56,7 @@ function foreseen(game, at) {
     last: { color: game.you, at },
     moves: game.moves + 1,
     toMove: other(game.you),
+    canUndo: true,
     prisoners: { ...game.prisoners, [captor]: game.prisoners[captor] + captured.length },
   };
 }

@@ -165,8 +165,11 @@ class Review {
     const verdict = await post(`api/reviews/${this.#record.id}/look`, { number }).catch(() => null);
     this.#asking = false;
     if (verdict) this.#deeper.set(number, verdict);
-    if (number === this.#number) this.#draw();
-    else this.#lookDeeper();
+    if (number !== this.#number) return this.#lookDeeper();
+    const rows = this.#candidates.children;
+    const focused = [...rows].indexOf(document.activeElement);
+    this.#draw();
+    rows[Math.min(focused, rows.length - 1)]?.focus({ preventScroll: true });
   }
 
   #draw() {
