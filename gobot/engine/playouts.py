@@ -34,7 +34,6 @@ _LARGEST_KILLING_SHAPE = 6
 PLAYOUT = layout(
     board=(BOARD, 1),
     random=np.uint64,
-    keeps_seki=np.bool_,
     trial=(BOARD, 1),
     vital=(np.int64, 3),  # by colour: where to play once the stones that it gave up inside an eye are taken
     first_player=(np.uint8, CELLS),  # the colour that played on each cell first
@@ -93,18 +92,16 @@ def _vital_point(board: Board, stone: int) -> int:
 
 
 @inlined
-def _random_cell(playout: Record, board: Board, color: int) -> int:
+def _random_cell(playout: Record, board: Board, color: int, keeps_seki: bool) -> int:
     vital: int = playout.vital[color]
-    if vital != NOWHERE and board.color[vital] == EMPTY and is_sensible(board, vital, color):
+    if keeps_seki and board.color[vital] == EMPTY and is_sensible(board, vital, color):
         playout.vital[color] = NOWHERE
         return vital
     count = board.empty_count
     slot = random_below(playout, count)
     for _ in range(count):
         cell: int = widen(board.empties[slot])
-        if is_sensible(board, cell, color) and not (
-            playout.keeps_seki and _throws_stones_away(playout, board, cell, color)
-        ):
+        if is_sensible(board, cell, color) and not (keeps_seki and _throws_stones_away(playout, board, cell, color)):
             return cell
         slot = slot + 1 if slot + 1 < count else 0
     return NOWHERE
@@ -113,10 +110,16 @@ def _random_cell(playout: Record, board: Board, color: int) -> int:
 @kernel
 def play_out(playout: Record) -> int:
     """Finish the game on the playout's board. Returns Black's area less White's."""
+    return _finish(playout, False)
+
+
+@inlined
+def _finish(playout: Record, keeps_seki: bool) -> int:
+    """Inlined, so that a search pays nothing for what only judging needs."""
     board = playout.board[0]
     color, passes = board.to_move, 0
     for _ in range(_MOVES_PER_POINT * board.area):
-        cell = _random_cell(playout, board, color)
+        cell = _random_cell(playout, board, color, keeps_seki)
         if cell == NOWHERE:
             board.ko = NOWHERE
             passes += 1
@@ -150,12 +153,11 @@ def final_owner(board: Board, cell: int) -> int:
 @kernel
 def _sum_ownership(playout: Record, start: Board, games: int, totals: Array) -> None:
     board = playout.board[0]
-    playout.keeps_seki = True
     for game in range(games):
         playout.board[0] = start
         board.to_move, board.ko = BLACK + game % 2, NOWHERE
         playout.vital[BLACK] = playout.vital[WHITE] = NOWHERE
-        play_out(playout)
+        _finish(playout, True)
         for index in range(board.area):
             totals[index] += final_owner(board, board.cells[index])
 
