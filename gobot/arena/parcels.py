@@ -1,12 +1,14 @@
 """Carries a model to a worker that may be on another machine."""
 
 import hashlib
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gobot.files import cache_dir, replacing
 from gobot.nets.export import graph_path
+from gobot.nets.tuning import Tuning
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,11 @@ class Parcel:
 
 
 def discard(digest: str) -> None:
-    """Remove a model that will not play again from this machine's cache, with its export."""
+    """Remove a model that will not play again from this machine's cache, with its export and its tuning."""
     with suppress(FileNotFoundError):  # It never came here, or another worker was first.
         graph = graph_path(_path(digest))
-        for file in (*graph.parent.glob(f"{graph.stem}*"), _path(digest)):
+        shutil.rmtree(Tuning(graph).folder, ignore_errors=True)
+        for file in (*graph.parent.glob(f"{graph.stem}.*"), _path(digest)):
             file.unlink(missing_ok=True)
 
 

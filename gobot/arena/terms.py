@@ -63,15 +63,21 @@ class Terms:
         return [(int(size[1]), int(size[2] or size[1])) for size in sizes if size]
 
     def opening(self, pair: int) -> Position:
-        """The start of both games of a pair: random moves, kept off the two outer lines where there is room."""
+        """The start of both games of a pair."""
         width, height = self.board_sizes()[pair % len(self.sizes)]
         stones = free_handicap(self.handicap, width, height) if self.handicap > 1 else ()
         komi = self.komi if self.komi is not None else _HANDICAP_KOMI if self.handicap else DEFAULT_KOMI
         first = Color.WHITE if stones else Color.BLACK
         position = Position.start(Setup(width, height, rules_named(self.rules), komi, stones, first=first))
-        rng, margin = np.random.default_rng([self.seed, pair]), min(2, math.floor((min(width, height) - 2) / 2))
-        for _ in range(self.opening_moves):
-            inner = np.pad(np.ones((height - 2 * margin, width - 2 * margin), np.bool_), margin)
-            if points := points_where(sensible_grid(position) & inner):
-                position = position.play(points[rng.integers(len(points))])
-        return position
+        return opened(position, self.opening_moves, np.random.default_rng([self.seed, pair]))
+
+
+def opened(position: Position, moves: int, rng: np.random.Generator) -> Position:
+    """After random moves, kept off the two outer lines where there is room."""
+    width, height = position.width, position.height
+    margin = min(2, math.floor((min(width, height) - 2) / 2))
+    inner = np.pad(np.ones((height - 2 * margin, width - 2 * margin), np.bool_), margin)
+    for _ in range(moves):
+        if points := points_where(sensible_grid(position) & inner):
+            position = position.play(points[rng.integers(len(points))])
+    return position

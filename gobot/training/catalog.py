@@ -1,5 +1,6 @@
 """Finds a recipe, applies the command line to it, and hands it to its method."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
@@ -46,15 +47,23 @@ def load_recipe(path: Path, continuing: bool = False) -> Recipe:
 
 def changed(settings: S, changes: Mapping[str, Any], source: str = "the command line") -> S:
     """A copy with other values. A key such as `guide.visits` reaches into a section."""
+    values, inner = dict(settings), defaultdict[str, dict[str, Any]](dict)
     for path, value in changes.items():
         key, _, rest = path.strip().lower().replace("-", "_").partition(".")
         if key == "method":
             raise GobotError(f"{source}: method: only the top of a recipe's file can set it")
         if rest:
-            section = dict(settings).get(key)
-            value = changed(section, {rest: value}, source) if isinstance(section, Settings) else {rest: value}
-        settings = settings.checked(dict(settings) | {key: value}, source)
-    return settings
+            inner[key][rest] = value
+        else:
+            values[key] = value
+    # Checked together, since one key's limits may rest on another.
+    for key, within in inner.items():
+        section = values.get(key)
+        if isinstance(section, Settings):
+            values[key] = changed(section, within, source)
+        else:
+            values[key] = section | within if isinstance(section, dict) else within
+    return settings.checked(values, source)
 
 
 def train(recipe: Recipe, job: Job) -> str:

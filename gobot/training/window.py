@@ -19,6 +19,10 @@ def weighted_draw(weights: Array, count: int, rng: np.random.Generator) -> Array
 def check_window(window_games: int, games: int, turns: int, notes_per_position: int) -> None:
     """For a recipe's validator. `turns` is the most in a game."""
     most = _MOST_BYTES // (GAME.itemsize + turns * (2 + 4 * notes_per_position))
+    if games > most:
+        raise ValueError(
+            f"on this board, set games and window_games to at most the {most:,} that a checkpoint can hold"
+        )
     if not games <= window_games <= most:
         raise ValueError(f"window_games must be from `games`, {games:,}, to the {most:,} that a checkpoint can hold")
 

@@ -10,11 +10,13 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gobot.agents.q_models import symmetry_landings
+from gobot.agents.q_models import PLAYED_OUT, symmetry_landings
 from gobot.arena.parcels import Parcel, discard
 from gobot.arena.pool import Pool, open_pool
+from gobot.arena.terms import opened
 from gobot.engine.evaluator import SCORE_LEAD
 from gobot.engine.jit import Array
+from gobot.engine.position import Position
 from gobot.nets.network import Weights, write_network
 from gobot.nets.store import MODEL_FILE
 from gobot.training.examples import encode, numbered_positions
@@ -29,6 +31,8 @@ from gobot.training.window import Window, check_window, weighted_draw
 
 _QUICK_POSITION_WEIGHT = 0.3
 """How often a position with no policy to teach is drawn, against one with."""
+_WORK_WORTH_TUNING = 5e7
+"""In a round, as visits times points, reckoning a move for each point."""
 
 
 class Plan(NetworkRecipe):
@@ -37,6 +41,8 @@ class Plan(NetworkRecipe):
     size: Side = 7
     komi: float = Field(7.5, ge=-400, le=400)
     komi_spread: float = Field(1.5, ge=0, le=100)
+    opening_moves: int = Field(3, ge=0, le=100)
+    """The most that are random."""
     search: Searching = Searching()
     games: GameCount = 80
     """That the champion plays against itself, every `steps_per_round` steps."""
@@ -126,15 +132,20 @@ class _SelfPlay(NetworkMethod[Plan]):
         return {"gate": score}
 
     def _play(self, meetings: list[tuple[Parcel, Parcel]]) -> Array:
-        """Add a game for each Black and White to the window, and return the winners. Each two share a komi."""
+        """Add a game for each Black and White to the window, and return the winners. Each two share a start."""
         recipe, rng = self._recipe, np.random.default_rng([self._recipe.seed, self._games, 1])
-        komis = np.repeat(recipe.komi + np.round(rng.normal(0, recipe.komi_spread, len(meetings))), 2)
-        pairings = [
-            Pairing(black.digest, white.digest, recipe.size, float(komi), int(rng.integers(2**63)))
-            for (black, white), komi in zip(meetings, komis, strict=False)
-        ]
+        pairings = []
+        for game, (black, white) in enumerate(meetings):
+            if game % 2 == 0:
+                komi = recipe.komi + round(rng.normal(0, recipe.komi_spread))
+                empty = Position.empty(recipe.size, rules=PLAYED_OUT)
+                turns = opened(empty, int(rng.integers(recipe.opening_moves + 1)), rng).turns
+            opening, seed = tuple(turn.move for turn in turns), int(rng.integers(2**63))
+            pairings.append(Pairing(black.digest, white.digest, recipe.size, komi, opening, seed))
         models = list(set(meetings[0]))
-        hire = partial(SelfPlayer, models, self._sent - {model.digest for model in models}, recipe.search)
+        work = recipe.games * recipe.search.full_share * recipe.search.visits * recipe.size**4
+        retired = self._sent - {model.digest for model in models}
+        hire = partial(SelfPlayer, models, retired, recipe.search, recipe.size if work > _WORK_WORTH_TUNING else None)
         self._sent |= {model.digest for model in models}
         with closing(self._pool.results(hire, pairings)) as results:
             played = dict(results)

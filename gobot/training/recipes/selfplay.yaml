@@ -8,9 +8,15 @@ learning_rate: 0.004
 loss: {policy: 2.0, outcome: 0.7, score: 0.02, ownership: 2.0}
 # A trained network has more to lose, and its search knows more than one game's result does.
 when_continuing:
-  steps: 240
-  steps_per_round: 60
+  steps: 2000
+  steps_per_round: 500
+  batch_size: 256
+  games: 1600
+  gate_games: 200
+  window_games: 3600
+  search: {visits: 32, quick_visits: 2, full_share: 1.0}
+  checkpoint_seconds: 300
   learning_rate: 0.0002
   weight_decay: 0
-  search_value: 0.8
-  loss: {policy: 2.0, outcome: 1.0, score: 0.02, ownership: 0.3}
+  search_value: 0.95
+  loss: {policy: 1.0, outcome: 2.0, score: 0.02, ownership: 0.5}
