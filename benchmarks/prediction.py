@@ -12,6 +12,7 @@ from gobot.engine.sgf import parse_sgf
 from gobot.engine.values import PASS, Color
 from gobot.nets.runtime import load_evaluator
 from gobot.nets.store import find_model
+from gobot.training.lockstep import move_index
 from gobot.training.sources import sgf_files, source_files
 
 _GAMES_TO_LEARN_FROM = 30
@@ -38,7 +39,7 @@ def main() -> None:
                 if mover is color and move is not PASS:
                     position = game.undo(game.move_count - number).with_to_move(color)
                     (evaluation,) = evaluate(evaluator, [position], [0])
-                    policy, played = evaluation.priors, move.row * game.width + move.col
+                    policy, played = evaluation.priors, move_index(move, game.width)
                     hits.append(
                         [
                             number,

@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="a folder for the games; run again to resume")
     parser.add_argument("--size", type=int, default=13)
     parser.add_argument("--games", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0, help="of the openings")
     limit = parser.add_mutually_exclusive_group(required=True)
     limit.add_argument("--visits", type=int)
     limit.add_argument("--seconds", type=float)
@@ -58,6 +59,7 @@ def main() -> None:
         for name, command in (("gobot", [*GOBOT, "gtp", *flags]), ("KataGo", katago)):
             print(f"{name} takes {seconds_a_move(command, options.size):.3f} s a move", flush=True)
     terms = ["--size", str(options.size), "--games", str(options.games), "--out", str(options.out / "games")]
+    terms += ["--seed", str(options.seed)]
     subprocess.run([*GOBOT, "match", "gobot=cnn-mcts", f"KataGo={shlex.join(katago)}", *flags, *terms], check=True)
 
 

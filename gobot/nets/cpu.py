@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -56,7 +55,7 @@ class CpuEvaluator:
         self._only_side = only_side_of(self._graph)
         self._tuning = Tuning(path)
         self._compiled: dict[Size, CompiledGraph] = {}
-        self._unusual: deque[Size] = deque()
+        self._last_used: dict[Size, float] = {}
         self._tunings: dict[Size, threading.Event] = {}
         self._compiling, self._one_tuner = threading.Lock(), threading.Lock()
 
@@ -83,6 +82,7 @@ class CpuEvaluator:
         return self._compiled_for((width, height)).evaluate(inputs)
 
     def _compiled_for(self, size: Size) -> CompiledGraph:
+        self._last_used[size] = time.monotonic()
         if compiled := self._compiled.get(size):
             return compiled
         check_playable(self._only_side, *size)
@@ -92,9 +92,8 @@ class CpuEvaluator:
             compiled = self._compile(size) or _Untuned(self._graph, size, self.lanes, self._start_tuning)
             self._compiled[size] = compiled
             if size not in _USUAL_SIZES:
-                self._unusual.append(size)
-                if len(self._unusual) > _UNUSUAL_SIZES_KEPT:
-                    del self._compiled[self._unusual.popleft()]
+                if len(unusual := self._compiled.keys() - _USUAL_SIZES) > _UNUSUAL_SIZES_KEPT:
+                    del self._compiled[min(unusual, key=self._last_used.__getitem__)]
             elif isinstance(compiled, _Untuned):
                 self._start_tuning(size)
             return compiled

@@ -14,6 +14,19 @@ from gobot.nets.store import find_model
 from tests.support.peers import missing, program
 from tests.support.processes import GOBOT, one_line_error
 
+# Passes commands on to an engine, and after some games holds the next move back until the file $0 says "go".
+HELD_BACK = """
+moves=0
+while read -r line; do
+  case "$line" in *genmove*) moves=$((moves + 1));; esac
+  if [ $moves = 100 ]; then
+    echo held >> "$0"
+    until grep -q go "$0"; do sleep 0.1; done
+  fi
+  echo "$line"
+done | "$@"
+"""
+
 
 def wait_for(condition, process):
     deadline = time.monotonic() + 200
@@ -27,10 +40,11 @@ def wait_for(condition, process):
 def test_a_node_killed_mid_match_loses_no_game_and_no_other_host_is_contacted(tmp_path):
     if not importlib.util.find_spec("ray"):
         missing("needs the `cluster` extra")
-    trace, starts, games = tmp_path / "trace", tmp_path / "starts", tmp_path / "games"
+    trace, signals, games = tmp_path / "trace", tmp_path / "signals", tmp_path / "games"
+    signals.touch()
     tracing = [program("strace"), "-f", "-qq", "--seccomp-bpf", "-e", "trace=connect,bind,sendto", "-A", "-o", trace]
-    # Each of Ray's workers starts an engine of its own, so this file shows when both nodes are playing.
-    engine = shlex.join(["sh", "-c", 'echo >> "$0"; exec "$@"', str(starts), *GOBOT, "gtp", "--agent", "random"])
+    # Each of Ray's workers starts an engine of its own, so both nodes come to be held in the middle of a game.
+    engine = shlex.join(["sh", "-c", HELD_BACK, str(signals), *GOBOT, "gtp", "--agent", "random"])
     model = shutil.copy(find_model("builtin"), tmp_path)
     pipes = {"stdout": subprocess.PIPE, "text": True}
     nodes = [*tracing, sys.executable, Path(__file__).with_name("two_nodes.py")]
@@ -40,10 +54,13 @@ def test_a_node_killed_mid_match_loses_no_game_and_no_other_host_is_contacted(tm
         players = [f"net=policy:model={model},precision=float32", f"other={engine}"]
         command = [*GOBOT, "match", *players, "--size", "5", "--games", "60", "--out", games, "--cluster", address]
         with subprocess.Popen([*tracing, *command], env=environment, **pipes) as match:
-            wait_for(lambda: starts.exists() and len(starts.read_text()) >= 2 and list(games.glob("0*.sgf")), match)
-            print(file=cluster.stdin, flush=True)
-            assert cluster.stdout.readline() == "killed\n"
-            early = {path: path.stat().st_mtime_ns for path in games.glob("0*.sgf")}
+            try:
+                wait_for(lambda: signals.read_text().count("held") >= 2 and list(games.glob("0*.sgf")), match)
+                print(file=cluster.stdin, flush=True)
+                assert cluster.stdout.readline() == "killed\n"
+                early = {path: path.stat().st_mtime_ns for path in games.glob("0*.sgf")}
+            finally:
+                signals.write_text("go\n")
             table = match.communicate()[0]
     assert match.returncode == 0
     assert len(early) < len(list(games.glob("*.sgf"))) == 60

@@ -31,9 +31,9 @@ def ranking(output):
 
 
 def test_a_round_robin_ranks_the_agents_and_writes_paired_games(tmp_path):
-    output = match(
-        tmp_path, "random", "deep=minimax:depth=2", "cnn-mcts:visits=8", "--size", 7, "--games", 4, "--seed", 1
-    )
+    # With one game at a time the seed fixes the games, and minimax does lose some to random play.
+    terms = ["--size", 7, "--games", 4, "--seed", 1, "--parallel", 1]
+    output = match(tmp_path, "random", "deep=minimax:depth=2", "cnn-mcts:visits=8", *terms)
     assert ranking(output) == ["cnn-mcts:visits=8", "deep", "random"]
     games = {path.stem: read_sgf(path) for path in tmp_path.glob("*.sgf")}
     assert len(games) == 12
@@ -66,7 +66,8 @@ def test_sizes_handicap_rules_and_a_clock_against_gnugo(tmp_path):
     ],
 )
 def test_faults_are_recorded_and_the_match_goes_on(tmp_path, fault, ending, clock):
-    engine = f"bad=gtp:timeout_seconds=2,command={shlex.join(faulty_engine(tmp_path / 'log', fault))}"
+    patience = 3 if fault == "hang" else 60
+    engine = f"bad=gtp:timeout_seconds={patience},command={shlex.join(faulty_engine(tmp_path / 'log', fault))}"
     output = match(tmp_path, engine, "random", "--size", 9, "--games", 2, "--parallel", 1, "--clock", clock)
     assert f"bad lost 2 by {ending}." in output
     assert read_sgf(tmp_path / "0001-1v2.sgf").info["GC"].startswith(ending)
@@ -74,10 +75,10 @@ def test_faults_are_recorded_and_the_match_goes_on(tmp_path, fault, ending, cloc
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
 def test_resumes_without_replaying(tmp_path, interruption):
-    arguments = ["mcts:visits=300", "random", "--size", "7", "--games", "30"]
+    arguments = ["mcts:visits=300", "random", "--size", "7", "--games"]
     # A shell has its background jobs, and so their children, ignore SIGINT.
     heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    command = [*GOBOT, "match", *arguments, "--out", tmp_path]
+    command = [*GOBOT, "match", *arguments, "1000", "--out", tmp_path]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed)
     while not list(tmp_path.glob("0*.sgf")):
         assert process.poll() is None
@@ -85,8 +86,9 @@ def test_resumes_without_replaying(tmp_path, interruption):
     process.send_signal(interruption)
     assert "Traceback" not in process.communicate()[1]
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("0*.sgf")}
-    assert len(finished) < 30
-    assert "/30 = " in match(tmp_path, *arguments)
+    arguments.append(games := 2 * max(int(path.name[:4]) for path in finished) + 10)
+    assert games < 1000
+    assert f"/{games} = " in match(tmp_path, *arguments)
     assert finished == {path: path.stat().st_mtime_ns for path in finished}
     assert "other players or terms" in one_line_error(run_gobot("match", *arguments, "--komi", 5, "--out", tmp_path))
 

@@ -8,7 +8,7 @@ import pytest
 from gobot.engine.evaluator import evaluate
 from gobot.engine.position import Position
 from gobot.files import cache_dir
-from gobot.nets import libraries
+from gobot.nets import cpu, libraries
 from gobot.nets.cpu import CpuEvaluator
 from gobot.nets.export import exported_graph
 from gobot.nets.network import write_network
@@ -39,10 +39,10 @@ def forgotten():
 
 def test_play_begins_in_float32_and_moves_to_the_verdict(tmp_path, forgotten):
     forgotten.append(model := variant(tmp_path, dict))
+    assert "not tuned yet" in run_gobot("models", "info", model).stdout
     evaluator, position = CpuEvaluator(model, "auto", 1), Position.empty(9)
     (before,) = evaluate(evaluator, [position], [0])
     assert "float32 until it is tuned" in evaluator.description
-    assert "not tuned yet" in run_gobot("models", "info", model).stdout
 
     precision = evaluator.tune(9, 9)
     verdict = Tuning(exported_graph(model)).verdict(9, 9)
@@ -79,6 +79,16 @@ def test_int8_stays_faithful_on_a_cpu_without_vnni():
         return np.array(words[words.index("policy") + 1 :][:81], float)
 
     np.testing.assert_allclose(policy("int8", {"ONEDNN_MAX_CPU_ISA": "AVX2"}), policy("float32", {}), atol=0.08)
+
+
+def test_a_size_in_use_stays_compiled_while_others_come_and_go(monkeypatch):
+    compiled, compile_graph = [], cpu.CompiledGraph
+    monkeypatch.setattr(cpu, "CompiledGraph", lambda *terms: compiled.append(terms[1:3]) or compile_graph(*terms))
+    evaluator, passing = CpuEvaluator(find_model("builtin"), "float32", 1), [(width, 2) for width in range(2, 13)]
+    for size in [*passing, passing[0]]:
+        evaluate(evaluator, [Position.empty(5)], [0])
+        evaluator.prepare(*size)
+    assert compiled == [(5, 5), *passing, passing[0]]
 
 
 def test_arm_keeps_to_float32(monkeypatch):

@@ -11,6 +11,7 @@ from gobot.training.examples import encode, numbered_positions
 from gobot.training.lockstep import counted, empty_boards, play_together, random_moves
 from gobot.training.methods.reinforce import advantages, priority_sample
 from gobot.training.q_learning import Transitions
+from gobot.training.search_targets import improved_policy, looking_ahead
 from gobot.training.window import Window
 
 
@@ -75,3 +76,18 @@ def test_a_priority_sample_is_unbiased(rows):
     for _ in range(4000):
         np.add.at(totals, *priority_sample(sizes, rows, rng))
     assert totals / 4000 == pytest.approx(1, abs=0.25)
+
+
+def test_a_search_moves_the_policy_only_among_the_moves_that_it_tried():
+    prior, tried = np.array([0.6, 0.1, 0.2, 0.1, 0.0]), np.array([0, 1, 2])
+    policy = improved_policy(prior, tried, np.array([10, 10, 1]), np.array([0.0, 0.5, -0.5]))
+    assert policy.sum() == pytest.approx(1)
+    assert policy[1] > 0.8 > 0.1 > policy[0] > policy[2]
+    assert policy[3:].tolist() == [0.1, 0.0]
+    assert improved_policy(prior, tried[:0], np.zeros(0), np.zeros(0)).tolist() == prior.tolist()
+
+
+def test_a_later_opinion_counts_against_the_mover_unless_the_move_was_an_experiment():
+    opinions = np.array([0.0, 0.0, 0.0, 1.0])
+    assert looking_ahead(opinions, [True] * 4) == pytest.approx([-0.343, 0.49, -0.7, 1])
+    assert looking_ahead(opinions, [True, False, True, True]) == pytest.approx([0, 0, -0.7, 1])

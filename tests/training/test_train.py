@@ -1,5 +1,6 @@
 """Each recipe, shrunk to run for seconds, through the command."""
 
+import itertools
 import math
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import yaml
 from gobot.errors import GobotError
 from gobot.nets.network import read_arrays
 from gobot.nets.store import read_network
-from gobot.training.catalog import find_recipe, load_recipe, recipe_names
+from gobot.training.catalog import changed, find_recipe, load_recipe, recipe_names
 from gobot.training.dataset import Dataset
 from gobot.training.recipe import NetworkRecipe
 from tests.support.peers import require_train_extra
@@ -64,18 +65,16 @@ def test_mlp_learns_and_plays_its_one_size(command, tmp_path):
 
 
 def test_cnn_learns_through_a_kill_and_plays_any_size(command, tmp_path):
-    arguments = command("cnn", steps=300)
-    with subprocess.Popen([*GOBOT, *map(str, arguments)], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*GOBOT, *map(str, command("cnn", steps=10**6))], stderr=subprocess.DEVNULL) as process:
         while not (tmp_path / "run" / "model.npz").exists():
             assert process.poll() is None
             time.sleep(0.01)
         process.kill()
     before = history(tmp_path)
-    assert before[-1]["step"] < 300
-    done = run_gobot(*arguments)
+    done = run_gobot(*command("cnn", steps=(steps := before[-1]["step"] + 280)))
     assert assert_learnt_and_plays(done, tmp_path) == ["="] * 4
     assert f"Resuming from step {before[-1]['step']}" in done.stderr
-    assert (history(tmp_path)[: len(before)], history(tmp_path)[-1]["step"]) == (before, 300)
+    assert (history(tmp_path)[: len(before)], history(tmp_path)[-1]["step"]) == (before, steps)
     assert "another architecture" in one_line_error(run_gobot(*command("mlp")))
 
 
@@ -99,6 +98,13 @@ def test_every_recipe_loads_by_name():
         **dict.fromkeys(["builtin", "cnn", "distill", "mlp"], "imitation"),
         **{name: name for name in ("qtable", "dqn", "reinforce", "selfplay", "pretrain")},
     }
+
+
+def test_keys_that_limit_each_other_can_be_changed_in_any_order():
+    changes = {"games": 900, "search.visits": 9, "window_games": 901, "search": {"noise": 0.5}}
+    for order in itertools.permutations(changes.items()):
+        recipe = changed(load_recipe(find_recipe("selfplay")), dict(order))
+        assert (recipe.games, recipe.window_games, recipe.search.visits, recipe.search.noise) == (900, 901, 9, 0.5)
 
 
 @pytest.mark.parametrize("shape", [{"blocks": 2, "pooling_blocks": [2]}, {"channels": 16, "pooling_blocks": [0]}])

@@ -121,7 +121,8 @@ class _PolicyGradient(NetworkMethod[Plan]):
         chosen, weights = priority_sample(np.abs(gains) * record.doubt[games, plies], recipe.batch_size, rng)
         gains = gains[chosen] * weights
         examples = encode(played.games[games[chosen]], played.turns, picks_at(plies[chosen]))
-        self._rival.assign(self._pool[0])
+        if rival:
+            self._rival.assign(self._pool[0])
         scaled = (gains / max(np.sqrt(np.mean(gains**2)), 1e-9)).astype(np.float32)
         targets = from_teacher(self._rival.evaluate(examples.inputs), examples.legal)
         targets = targets._replace(policy=moves_played(examples) * scaled[:, None])
