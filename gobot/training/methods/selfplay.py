@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from loguru import logger
 from pydantic import Field, model_validator
 
 from gobot.agents.q_models import PLAYED_OUT, symmetry_landings
@@ -31,6 +32,7 @@ from gobot.training.window import Window, check_window, weighted_draw
 
 _QUICK_POSITION_WEIGHT = 0.3
 """How often a position with no policy to teach is drawn, against one with."""
+_GAMES_BETWEEN_LINES = 200
 _WORK_WORTH_TUNING = 5e7
 """In a round, as visits times points, reckoning a move for each point."""
 
@@ -147,8 +149,12 @@ class _SelfPlay(NetworkMethod[Plan]):
         retired = self._sent - {model.digest for model in models}
         hire = partial(SelfPlayer, models, retired, recipe.search, recipe.size if work > _WORK_WORTH_TUNING else None)
         self._sent |= {model.digest for model in models}
+        played = {}
         with closing(self._pool.results(hire, pairings)) as results:
-            played = dict(results)
+            for pairing, result in results:
+                played[pairing] = result
+                if len(played) % _GAMES_BETWEEN_LINES == 0:
+                    logger.info("Played {:,} of {:,} games.", len(played), len(pairings))
         games = [played[pairing] for pairing in pairings]
         self._window.add([game.packed for game in games], np.concatenate([game.notes for game in games]))
         self._games += len(games)
