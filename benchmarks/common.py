@@ -30,7 +30,7 @@ def middle_games(games: Path, side: int, count: int) -> list[Position]:
     """From the first even games of that size in `games`, between a fifth and two fifths of the board filled."""
     positions: list[Position] = []
     for file in sgf_files(source_files([games])):
-        game = parse_sgf(file.content.decode(errors="replace")).position
+        game = parse_sgf(file.content).position
         moves = round(side * side * (0.2 + 0.2 * len(positions) / count))
         if (game.width, game.height) == (side, side) and not game.setup.black and game.move_count > moves + side:
             positions.append(game.undo(game.move_count - moves))

@@ -27,7 +27,7 @@ def main() -> None:
     options = parser.parse_args()
     by_player = defaultdict(list)
     for file in sorted(sgf_files(source_files(options.games)), key=lambda file: file.name.rpartition("/")[2]):
-        record = parse_sgf(file.content.decode(errors="replace"))
+        record = parse_sgf(file.content)
         for color, name in zip(Color, (record.info.get("PB"), record.info.get("PW")), strict=True):
             by_player[name].append((record.position, color))
     evaluator, hits = load_evaluator(find_model(options.model)), []

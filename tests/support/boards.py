@@ -41,4 +41,4 @@ def random_game(position, seed, moves):
 
 def real_games(archive, count, every=1):
     files = itertools.islice(sgf_files([reference_data(f"games/{archive}")]), 0, count * every, every)
-    return [parse_sgf(file.content.decode(errors="replace")).position for file in files]
+    return [parse_sgf(file.content).position for file in files]
