@@ -6,7 +6,7 @@ steps: 2400
 batch_size: 128
 learning_rate: 0.004
 loss: {policy: 2.0, outcome: 0.7, score: 0.02, ownership: 2.0}
-# A trained network has more to lose, and its search knows more than one game's result does.
+# A trained network has more to lose, needs many games to gain, and its search knows more than one result does.
 when_continuing:
   steps: 2000
   steps_per_round: 500
