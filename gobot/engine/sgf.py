@@ -239,6 +239,9 @@ def point_at(letters: str) -> Point:
 def _encoding_of(content: bytes) -> str:
     """pysgf would take Latin-1 for GBK, in which an accented letter can swallow a `]`, and the moves after it."""
     if declared := _CHARSET.search(content):
+        with suppress(UnicodeDecodeError):  # An editor converts a file and leaves its declaration.
+            if not content.decode().isascii():
+                return "utf-8"
         with suppress(LookupError, ValueError):  # The declaration was legible as ASCII, so its codec must keep ASCII.
             name = codecs.lookup(declared[1].decode()).name
             if _ASCII_SAMPLE.decode(name, "ignore") == _ASCII_SAMPLE.decode():

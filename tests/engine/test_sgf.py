@@ -79,7 +79,8 @@ def test_a_name_is_read_with_no_declared_charset(tmp_path, encoding, name):
 
 @pytest.mark.parametrize(
     ("declared", "used", "name"),
-    [("GB2312", "gbk", "王淺"), ("Shift_JIS", "cp932", "山﨑Ⅸ"), ("EUC-KR", "cp949", "똠")],
+    [("GB2312", "gbk", "王淺"), ("Shift_JIS", "cp932", "山﨑Ⅸ"), ("EUC-KR", "cp949", "똠")]
+    + [(declared, "utf-8", "李世石") for declared in ("GB2312", "GBK", "Shift_JIS", "Big5", "ISO-8859-1")],
 )
 def test_a_name_may_go_beyond_the_declared_charset(declared, used, name):
     record = parse_sgf(f"(;CA[{declared}]SZ[9]PB[{name}]KM[5.5];B[aa])".encode(used))
