@@ -8,8 +8,6 @@ import sys
 from collections.abc import Callable
 
 _BEAT_SECONDS = 10.0
-_SECONDS_FOR_NEWS = 10.0
-"""If systemd is slow to read, a beat is dropped, but what is said only once waits this long."""
 
 
 class Systemd:
@@ -20,13 +18,17 @@ class Systemd:
         self._address = "\0" + address[1:] if address.startswith("@") else address
         self._seconds = min(_BEAT_SECONDS, int(watchdog) / 3e6) if watchdog.isdecimal() else _BEAT_SECONDS
         self._ready = False
+        self._unsaid: list[str] = []
+        """If systemd is slow to read, this goes with the next beat. Waiting for it would hold up every game."""
 
     def ready(self) -> None:
         self._ready = True
-        self._send("READY=1", seconds=_SECONDS_FOR_NEWS)
+        self._unsaid.append("READY=1")
+        self._send()
 
     def stopping(self) -> None:
-        self._send("STOPPING=1", seconds=_SECONDS_FOR_NEWS)
+        self._unsaid = ["STOPPING=1"]
+        self._send()
 
     async def keep_beating(self, status: Callable[[], str]) -> None:
         """From the event loop, so that the watchdog fires if that is stuck. A first start may calibrate for minutes."""
@@ -35,9 +37,9 @@ class Systemd:
             self._send("WATCHDOG=1", f"STATUS={status()}", *patience)
             await asyncio.sleep(self._seconds or _BEAT_SECONDS)
 
-    def _send(self, *lines: str, seconds: float = 0) -> None:
+    def _send(self, *lines: str) -> None:
         if sys.platform == "linux" and self._address:
             with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-                sender.settimeout(seconds)
-                sender.connect(self._address)
-                sender.send("\n".join(lines).encode())
+                sender.setblocking(False)
+                sender.sendto("\n".join([*self._unsaid, *lines]).encode(), self._address)
+                self._unsaid = []

@@ -1,12 +1,11 @@
+import asyncio
 import contextlib
 import socket
 import subprocess
-from concurrent.futures import wait
 
 import yaml
 
 from gobot.daemon.systemd import Systemd
-from gobot.engine.threads import in_background
 from gobot.services.service import LoginRefused
 from tests.support.peers import ROOT, program
 
@@ -38,8 +37,12 @@ def test_readiness_is_not_lost_while_systemd_is_slow_to_read(tmp_path_factory, m
             while True:
                 with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as other:
                     backlog += other.sendto(b"x", socket.MSG_DONTWAIT, address)
-        wait([in_background(Systemd().ready)], 0.1)
-        assert [systemd.recv(99) for _ in range(backlog + 1)][-1] == b"READY=1"
+        (daemon := Systemd()).ready()
+        assert {systemd.recv(99) for _ in range(backlog)} == {b"x"}
+        for said in (b"READY=1\nWATCHDOG=1\nSTATUS=", b"WATCHDOG=1\nSTATUS="):
+            with contextlib.suppress(TimeoutError):
+                asyncio.run(asyncio.wait_for(daemon.keep_beating(str), 0.1))
+            assert systemd.recv(99) == said
 
 
 def test_the_user_data_installs_files_that_exist():
