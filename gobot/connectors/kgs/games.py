@@ -33,6 +33,8 @@ _SECONDS_FOR_RESULT = 0.3
 """The result comes by another pipe than `kgs-game_over`, and may be a moment behind."""
 _SECONDS_TO_LEAVE_GAME = 3.0
 _SECONDS_FOR_HABITS = 0.3
+SECONDS_TO_RETURN = 300.0
+"""How long an opponent waits for a bot that has gone."""
 _ADJOURNED_KEPT, _RECORDS_SEARCHED = 100, 1000
 
 
@@ -70,6 +72,9 @@ class Games:
         """Take up what an earlier run of the daemon left."""
         store = self._activity.store
         with contextlib.suppress(GobotError):
+            for game in await asyncio.to_thread(store.games, SERVER, limit=1):
+                if game.result == UNKNOWN and time.time() - (game.ended or 0) < SECONDS_TO_RETURN:
+                    self.stranded = game.pairing.opponent
             # The moves of a game that a crash cut short were never stored. If it is resumed, it is recorded whole.
             for game in await asyncio.to_thread(store.unfinished, SERVER):
                 store.discard(SERVER, game.pairing.game_id)

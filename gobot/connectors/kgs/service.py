@@ -13,7 +13,7 @@ from loguru import logger
 
 from gobot.connectors.kgs import notices
 from gobot.connectors.kgs.bridge import Bridge
-from gobot.connectors.kgs.games import SERVER, UNKNOWN, Games
+from gobot.connectors.kgs.games import SECONDS_TO_RETURN, SERVER, UNKNOWN, Games
 from gobot.connectors.kgs.session import BRIDGE_COMMANDS, BridgeSession
 from gobot.connectors.kgs.settings import KgsSettings
 from gobot.engine.rules import DEFAULT_RULES
@@ -26,8 +26,8 @@ from gobot.services.service import Host, Service
 _PROPERTIES = "kgsGtp.properties"
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 1.0, 120.0
 """The longest leaves room for two tries in the five minutes that an opponent waits."""
-_SECONDS_TO_RETURN, _SECONDS_TO_REJOIN = 300.0, 30.0
-"""How long a stranded game is hoped for: until a login, and from it."""
+_SECONDS_TO_REJOIN = 30.0
+"""How long a stranded game is hoped for after a login."""
 _HEALTHY_SECONDS = 120.0
 _CHECK_SECONDS = 30.0
 
@@ -37,7 +37,7 @@ class KgsService(Service[KgsSettings]):
         self._settings, self._host = settings, host
         self._games = Games(host, self._wants_games)
         self._bridge: Bridge | None = None
-        self._accepting, self._outdated = True, False
+        self._accepting, self._outdated, self._offering = True, False, False
         self._orders_changed, self._safe_to_stop = asyncio.Event(), asyncio.Event()
         self._safe_to_stop.set()
         self._hope: asyncio.TimerHandle | None = None
@@ -75,7 +75,7 @@ class KgsService(Service[KgsSettings]):
 
     async def run(self) -> None:
         await self._games.recall()
-        self._hope_for(_SECONDS_TO_RETURN)
+        self._hope_for(SECONDS_TO_RETURN)
         wait = _FIRST_WAIT_SECONDS
         while True:
             while not (self._accepting or self._games.stranded):
@@ -84,7 +84,9 @@ class KgsService(Service[KgsSettings]):
             failure = await self._run_bridge()
             if self._games.finished > finished or time.monotonic() - began > _HEALTHY_SECONDS:
                 wait = _FIRST_WAIT_SECONDS
-            if self._wants_bridge():
+            if self._offering and self._wants_one_game():
+                self._hope_for(SECONDS_TO_RETURN)
+            elif self._wants_bridge():
                 logger.warning("The KGS bridge stopped ({}). Starting it again in {:g} s.", failure, wait)
                 self._host.activity.set_connection(SERVER, "connecting", failure)
                 with contextlib.suppress(TimeoutError):
@@ -116,6 +118,11 @@ class KgsService(Service[KgsSettings]):
     def _wants_bridge(self) -> bool:
         return self._wants_games() or bool(self._games.stranded)
 
+    def _wants_one_game(self) -> bool:
+        """Whether a bridge should be there for the stranded game alone, and offer no other."""
+        known = self._games.stranded not in (None, UNKNOWN)
+        return known and not self._accepting and self._settings.mode != "tournament"
+
     def _hope_for(self, seconds: float) -> None:
         def give_up() -> None:
             if self._games.stranded:
@@ -129,7 +136,8 @@ class KgsService(Service[KgsSettings]):
 
     def _follow_orders(self) -> None:
         self._orders_changed.set()
-        if self._bridge and not (self._wants_bridge() or self._games.playing):
+        unwanted = not self._wants_bridge() or (self._offering and self._wants_one_game())
+        if self._bridge and unwanted and not self._games.playing:
             self._bridge.log_out()
         if self._bridge or self._games.stranded:
             self._safe_to_stop.clear()
@@ -149,8 +157,8 @@ class KgsService(Service[KgsSettings]):
             await self._games.prepare(settings.board_size, settings.board_size)
             if not self._wants_bridge():
                 return "it was not wanted"
-            if not self._accepting and self._games.stranded != UNKNOWN and settings.mode != "tournament":
-                # It is there for one game, and so must offer no other.
+            self._offering = not self._wants_one_game()
+            if not self._offering:
                 settings = settings.model_copy(update={"mode": "wait", "opponent": self._games.stranded})
                 self._outdated = True
             bridge = self._bridge = Bridge(settings, self._host.store.folder / _PROPERTIES, self._hear)
@@ -167,7 +175,7 @@ class KgsService(Service[KgsSettings]):
             self._bridge, was_stranded = None, self._games.stranded
             self._games.after_bridge()
             if not was_stranded:
-                self._hope_for(_SECONDS_TO_RETURN)
+                self._hope_for(SECONDS_TO_RETURN)
             self._follow_orders()
         return bridge.complaint or f"exit status {status}"
 

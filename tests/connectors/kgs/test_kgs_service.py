@@ -97,6 +97,29 @@ async def test_a_paused_daemon_goes_back_to_the_game_that_it_crashed_in(bot):
 
 
 @scenario
+async def test_a_paused_daemon_goes_back_to_the_game_that_it_stopped_in(bot):
+    async with bot.running():
+        bridge = await bot.next_bridge()
+        await asyncio.to_thread(bridge.start_game, "black", "alice")
+        await asyncio.to_thread(bridge.genmove, "b")
+    async with bot.running(accepting=False):
+        assert (await bot.next_bridge()).properties["opponent"] == "alice"
+
+
+@scenario
+async def test_a_pause_withdraws_the_offer_of_a_bridge_that_still_awaits_its_game(bot):
+    async with bot.running() as kgs:
+        bridge = await bot.next_bridge()
+        await asyncio.to_thread(bridge.start_game, "black", "alice")
+        bridge.tell("exit", 1)
+        offering = await bot.next_bridge()
+        kgs.set_accepting(False)
+        await asyncio.to_thread(offering.wait_for_exit)
+        waiting = await bot.next_bridge()
+        assert [each.properties["mode"] for each in (offering, waiting)] == ["custom", "wait"]
+
+
+@scenario
 async def test_a_drain_does_not_wait_for_ever_for_an_opponent_who_has_gone(bot, monkeypatch):
     async with bot.running() as kgs:
         bridge = await bot.next_bridge()
