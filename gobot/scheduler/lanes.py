@@ -28,7 +28,8 @@ class Claim:
     started: float = math.inf
     share: float = math.inf
     """The seconds that it may take of `wanted`. Infinite while nobody is kept waiting."""
-    expected_end: float = -math.inf
+    expected: float = 0.0
+    """The seconds for which it should keep its lane."""
     displaced: bool = False
     """It was hurried for a nearer deadline, and may ask again."""
     _granted: asyncio.Event = field(default_factory=asyncio.Event)
@@ -62,9 +63,10 @@ class Lanes:
 
     @property
     def seconds_blocked(self) -> float:
-        """Until a lane should come free, where none can be taken from its claim."""
-        kept = [claim.expected_end for claim in self.running if claim.keeps_lane]
-        return min(kept) - time.monotonic() if len(kept) >= self.count else 0.0
+        """Until a lane should come free, where none can be taken from its claim. A late one may take as long again."""
+        kept = [(claim.expected, time.monotonic() - claim.started) for claim in self.running if claim.keeps_lane]
+        waits = [expected - spent if spent < expected else spent for expected, spent in kept]
+        return min(waits) if len(waits) >= self.count else 0.0
 
     def _plan(self) -> None:
         now = time.monotonic()

@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Any, TypeVar
@@ -36,8 +36,9 @@ _JUDGING_SECONDS = 60.0
 _WARM_SEATS = 12
 """How many of each priority keep their search trees between moves."""
 _POLL_SECONDS = 0.05
-_EXPECTED_SECONDS = 120.0
-"""How long room is kept for a game that may not begin."""
+_SECONDS_FOR_ROOM = 30.0
+_SELF_TIMED_OVERRUN = 4
+"""An engine that is left to the game's clock may take this many times what gobot would."""
 
 
 class Priority(Enum):
@@ -58,8 +59,8 @@ class Scheduler:
         """The agent's own setting, from which a connector works out each game's."""
         self._servers, self._guests = Lanes(agent.games_at_once or 1), Lanes(1)
         self._seats: set[Seat] = set()
-        self._expected: dict[str, tuple[float, float]] = {}
-        """Games with no seat yet, by opponent: until when, and the seconds that each can afford for a move."""
+        self._expected: dict[object, tuple[str, float]] = {}
+        """Each game with no seat yet: its opponent, and the seconds that it can afford for a move."""
         self._prepared: dict[tuple[Agent, int, int], asyncio.Future[None]] = {}
         self._users: Counter[Agent] = Counter()
         self._meter = VisitMeter()
@@ -88,13 +89,24 @@ class Scheduler:
         if not work.done():
             await asyncio.shield(work)
 
-    async def make_room(self, opponent: str, position: Position, clock: Clock) -> None:
-        """Before agreeing to a server game: wait out searches that cannot be interrupted, and keep later ones short."""
-        now = time.monotonic()
-        self._expected = {name: game for name, game in self._expected.items() if now < game[0]}
-        self._expected[opponent] = now + _EXPECTED_SECONDS, self.pace.affordable_seconds(position, clock)
-        while self._servers.seconds_blocked > clock.until_period_ends / 2:
-            await asyncio.sleep(_POLL_SECONDS)
+    @contextlib.asynccontextmanager
+    async def room_for(self, opponent: str, position: Position, clock: Clock) -> AsyncIterator[bool]:
+        """Hold it from before a server game is agreed until it has begun.
+
+        It waits out searches that cannot be interrupted, says whether they ended in time, and keeps later ones short.
+        """
+        key, deadline = object(), time.monotonic() + _SECONDS_FOR_ROOM
+        self._expected[key] = opponent, self.pace.affordable_seconds(position, clock)
+        try:
+            while (busy := self._servers.seconds_blocked > clock.until_period_ends / 2) and time.monotonic() < deadline:
+                await asyncio.sleep(_POLL_SECONDS)
+            yield not busy
+        finally:
+            self._expected.pop(key, None)
+
+    def note_beginning(self, opponent: str) -> None:
+        """So that a game's first move is not cut short by the room that was kept for it."""
+        self._expected = {key: game for key, game in self._expected.items() if game[0] != opponent}
 
     def switch(self, agent: Agent, pace: Pace, level: str = FULL) -> None:
         """Every move from now on is this agent's. The caller retires the one before."""
@@ -138,7 +150,7 @@ class Scheduler:
     def _longest_wait(self, but: "Seat") -> float:
         """How long the hastiest other server game could wait for a lane, if it may have to."""
         others = [seat._affordable for seat in self._seats if seat is not but and seat._priority is Priority.SERVER]
-        others += [seconds for until, seconds in self._expected.values() if time.monotonic() < until]
+        others += [seconds for _, seconds in self._expected.values()]
         return min(others) / 2 if len(others) >= self._servers.count else math.inf
 
 
@@ -166,7 +178,6 @@ class Seat:
     def note_clock(self, position: Position, clock: Clock) -> None:
         """So that no other game keeps the agent for longer than this one could wait."""
         self._affordable = self.pace.affordable_seconds(position, clock)
-        self._scheduler._expected.pop(self.opponent.name, None)
 
     async def choose(self, position: Position, clock: Clock = NO_CLOCK) -> Choice:
         """A legal move in time, whatever the agent does."""
@@ -288,7 +299,7 @@ class Seat:
             claim.keeps_lane = isinstance(agent, SelfTimedAgent)
             async with (scheduler._servers if self._priority is Priority.SERVER else scheduler._guests).hold(claim):
                 granted = self._granted(budget, claim)
-                claim.expected_end = granted.started + min(claim.wanted, granted.seconds)
+                claim.expected = granted.seconds if granted.rationed else _SELF_TIMED_OVERRUN * claim.wanted
                 patience = None if claim.keeps_lane else 2 * granted.seconds + _HUNG_SECONDS
                 async with asyncio.timeout(patience):
                     return await self._use(agent, job, granted)

@@ -10,6 +10,7 @@ from gobot.connectors.ogs import lobby
 from gobot.connectors.ogs.challenges import objection
 from gobot.connectors.ogs.messages import Challenge
 from gobot.connectors.ogs.settings import OgsSettings
+from gobot.scheduler import seats
 from gobot.scheduler.budgets import SelfTimedAgent
 from tests.support.ogs_bot import BY_POST, Scripted, assert_counted, assert_recorded, connected, refusal_of, scenario
 from tests.support.ogs_server import API_KEY, FISCHER, until
@@ -192,10 +193,10 @@ async def test_a_fast_game_does_not_begin_behind_a_correspondence_move_that_cann
     async with connected(bot) as server:
         slow = server.challenge(5, "b", BY_POST, user={"id": 1, "username": "slow"}, human_seconds=None)
         await until(lambda: slow_budgets)
-        monkeypatch.setattr(lobby, "ROOM_SECONDS", 0.1)
+        monkeypatch.setattr(seats, "_SECONDS_FOR_ROOM", 0.1)
         assert "too busy" in (await refusal_of(server.challenge(5, **terms)))["message"]
 
-        monkeypatch.setattr(lobby, "ROOM_SECONDS", 60)
+        monkeypatch.setattr(seats, "_SECONDS_FOR_ROOM", 60)
         fast = server.challenge(5, **terms)
         await asyncio.sleep(0.1)
         assert fast.phase == "waiting"

@@ -8,7 +8,7 @@ from gobot.engine.agent import Agent, Analysis, Budget, Choice, Estimate, Lead, 
 from gobot.engine.clock import TimeControl
 from gobot.engine.position import Position
 from gobot.engine.values import PASS
-from gobot.scheduler import pondering
+from gobot.scheduler import pondering, seats
 from gobot.scheduler.budgets import SelfTimedAgent
 from gobot.scheduler.pace import Pace, TimeSettings
 from gobot.scheduler.seats import Priority, Scheduler
@@ -108,16 +108,38 @@ async def test_a_search_that_will_not_give_way_is_passed_by():
     await slow
 
 
+class Engine(Diarist, SelfTimedAgent):
+    pass
+
+
 @scenario
-async def test_an_engine_is_kept_to_short_moves_while_a_fast_game_is_being_agreed():
-    class Engine(Diarist, SelfTimedAgent):
-        pass
+async def test_an_engine_is_kept_to_short_moves_only_while_a_fast_game_is_being_agreed():
+    def seconds_granted():
+        budget = Budget(30, clock=TimeControl.simple(86400).start())
+        return slow.run(lambda _, granted: granted.seconds, board, budget)
 
     scheduler, board = make_scheduler(), Position.empty(5)
     scheduler.switch(Engine(), scheduler.pace)
-    await scheduler.make_room("fast", board, TimeControl.simple(10).start())
-    budget = Budget(30, clock=TimeControl.simple(86400).start())
-    assert await scheduler.seat(Opponent("slow")).run(lambda _, granted: granted.seconds, board, budget) < 5
+    slow = scheduler.seat(Opponent("alice"))
+    async with scheduler.room_for("alice", board, TimeControl.simple(10).start()) as free:
+        slow.note_clock(board, TimeControl.simple(86400).start())
+        assert free and await seconds_granted() < 5
+    assert await seconds_granted() > 20
+
+
+@scenario
+async def test_an_engine_that_overstays_leaves_no_room_for_a_fast_game(monkeypatch):
+    monkeypatch.setattr(seats, "_SECONDS_FOR_ROOM", 0)
+    scheduler, board, released = make_scheduler(), Position.empty(5), threading.Event()
+    scheduler.switch(Engine(), scheduler.pace)
+    thinking = asyncio.create_task(scheduler.seat(Opponent()).run(lambda *_: released.wait(60), board, Budget(0.01)))
+    await until(lambda: scheduler.load.thinking)
+    await asyncio.sleep(0.3)
+    for seconds, room in ((0.5, False), (600, True)):
+        async with scheduler.room_for("alice", board, TimeControl.simple(seconds).start()) as free:
+            assert free == room
+    released.set()
+    await thinking
 
 
 @scenario

@@ -71,10 +71,11 @@ class Challenger:
 
     async def challenge(self, bot: Bot, wish: OfferSettings) -> int:
         """The id of the game, once it has begun. Raises GobotError with the reason if it does not."""
-        offer = fitted_offer(wish, bot)
-        await self._session.host.scheduler.prepare(offer.side, offer.side)
-        async with self._turn:
-            await self._session.host.scheduler.make_room(bot.username, Position.empty(offer.side), offer.clock)
+        offer, scheduler = fitted_offer(wish, bot), self._session.host.scheduler
+        await scheduler.prepare(offer.side, offer.side)
+        async with self._turn, scheduler.room_for(bot.username, Position.empty(offer.side), offer.clock) as free:
+            if not free:
+                raise GobotError("every engine is on a move that so fast a game could not wait for")
             if not (self.open and self._session.link):
                 raise GobotError("not connected to OGS" if self.open else "the daemon is not taking new games")
             if not self.has_room(bot, offer):
@@ -82,7 +83,7 @@ class Challenger:
             refusal = None
             try:
                 with self._roster.reserving("offer", Slot(offer.speed, bot.id)):
-                    return await self._offer(bot, offer, wish.timeout_seconds)
+                    game_id = await self._offer(bot, offer, wish.timeout_seconds)
             except GobotError as error:
                 refusal = str(error)
                 raise
@@ -90,6 +91,8 @@ class Challenger:
                 self.offered_game = None
                 note = ChallengeNote(SERVER, bot.username, offer.summary, refusal, outgoing=True)
                 self._session.host.activity.note_challenge(note)
+            await self._roster.until_seated(game_id)
+            return game_id
 
     def has_room(self, bot: Bot, offer: Offer) -> bool:
         accept, slots = self._session.settings.accept, self._roster.slots

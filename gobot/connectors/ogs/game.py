@@ -149,6 +149,7 @@ class Game:
         if not snapshot.result:
             logger.info("Game {}: {}x{} against {!a}.", self.id, position.width, position.height, opponent.username)
             scheduler = session.host.scheduler
+            scheduler.note_beginning(opponent.username)
             if pairing.is_live:
                 session.spawn(scheduler.prepare(position.width, position.height))
                 self._seat_for(snapshot).note_clock(position, snapshot.clock.left(color, session.server_now()))

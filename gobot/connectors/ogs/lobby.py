@@ -1,6 +1,7 @@
 """Answers the challenges that come in."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from http import HTTPStatus
 from typing import Any
 
@@ -17,7 +18,7 @@ from gobot.engine.position import Position
 from gobot.errors import GobotError
 from gobot.services.activity import ChallengeNote
 
-PREPARING_SECONDS = ROOM_SECONDS = 30.0
+PREPARING_SECONDS = 30.0
 _ROSTER_SECONDS = 5.0
 
 
@@ -41,13 +42,21 @@ class Lobby:
             task.add_done_callback(lambda _: self._answering.discard(challenge.game_id))
 
     async def _answer(self, challenge: Challenge) -> None:
+        async with AsyncExitStack() as room:
+            reason = await self._decide(challenge, room)
+            if reason is None:
+                await self._roster.until_seated(challenge.game_id)
+        if reason:
+            await self._decline(challenge, reason)
+
+    async def _decide(self, challenge: Challenge, room: AsyncExitStack) -> Decline | None:
         session, roster, user = self._session, self._roster, challenge.user
         await roster.until(lambda: roster.all_known, _ROSTER_SECONDS)
         reason = self._closed() or objection(challenge, session.settings, roster.slots, roster.games_today(user.id))
         if reason is None:
             slot = Slot(speed_of(challenge.time_control), user.id)
             with roster.reserving(challenge.game_id, slot):
-                reason = await self._prepare(challenge) or await self._make_room(challenge)
+                reason = await self._prepare(challenge) or await self._make_room(challenge, room)
                 reason = reason or self._closed() or await self._accept(challenge)
                 if reason is None:
                     roster.join(challenge.game_id, slot)
@@ -55,9 +64,9 @@ class Lobby:
         session.host.activity.note_challenge(ChallengeNote(SERVER, user.username, describe(challenge), refusal))
         if reason:
             logger.info("Declining {!a}: {}", user.username, reason.message)
-            await self._decline(challenge, reason)
         else:
             logger.info("Accepted a challenge from {!a}.", user.username)
+        return reason
 
     async def _decline(self, challenge: Challenge, reason: Decline) -> None:
         try:
@@ -83,14 +92,11 @@ class Lobby:
             return Decline("board_size_not_allowed", f"I cannot play {size}. Please choose another size.")
         return None
 
-    async def _make_room(self, challenge: Challenge) -> Decline | None:
+    async def _make_room(self, challenge: Challenge, room: AsyncExitStack) -> Decline | None:
         board, clock = Position.empty(challenge.width, challenge.height), time_control(challenge.time_control).start()
-        try:
-            async with asyncio.timeout(ROOM_SECONDS):
-                await self._session.host.scheduler.make_room(challenge.user.username, board, clock)
-        except TimeoutError:
-            return not_accepting("I am too busy for so fast a game. Please try again in a minute.")
-        return None
+        if await room.enter_async_context(self._session.host.scheduler.room_for(challenge.user.username, board, clock)):
+            return None
+        return not_accepting("I am too busy for so fast a game. Please try again in a minute.")
 
     async def _accept(self, challenge: Challenge) -> Decline | None:
         try:

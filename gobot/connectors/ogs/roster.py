@@ -16,6 +16,7 @@ from gobot.errors import GobotError
 
 DAY_SECONDS = 24 * 3600
 _ENDINGS_REMEMBERED = 1000
+_SECONDS_TO_BEGIN = 60.0
 
 
 class Roster:
@@ -104,6 +105,10 @@ class Roster:
                 while not condition():
                     await self._changed.wait()
         return bool(condition())
+
+    async def until_seated(self, game_id: int) -> None:
+        """From then on the scheduler knows the game's clock."""
+        await self.until(lambda: game_id not in self.games or self.games[game_id].view, _SECONDS_TO_BEGIN)
 
     def on_connection_change(self) -> None:
         self._status = None
