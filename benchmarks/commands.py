@@ -3,13 +3,11 @@
 import argparse
 import statistics
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import GOBOT, Engine, katago_command, machine
+from benchmarks.common import GOBOT, Engine, katago_command, machine, timed
 from gobot.engine.playouts import random_move
 from gobot.engine.position import Position
 from gobot.engine.sgf import format_sgf, parse_sgf
@@ -32,12 +30,6 @@ def endless_game(moves: int) -> Position:
         points = position.legal_points()
         position = position.play(points[rng.integers(len(points))] if points else random_move(position, rng))
     return position
-
-
-def timed(job: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    job()
-    return time.perf_counter() - began
 
 
 def first_line(engine: Engine) -> None:

@@ -4,7 +4,8 @@ import platform
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import TracebackType
 from typing import IO, Self
@@ -39,15 +40,24 @@ def middle_games(games: Path, side: int, count: int) -> list[Position]:
     raise SystemExit(f"{games} has too few {side}x{side} games")
 
 
+def timed(job: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
+
+
+def katago_config(path: Path, settings: Mapping[str, object]) -> str:
+    path.write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
+    return str(path)
+
+
 def katago_command(
     katago: Path, model: Path, threads: int, folder: Path, more: Mapping[str, object] | None = None
 ) -> list[str]:
     quiet = dict.fromkeys(("ponderingEnabled", "logToStderr", "logAllGTPCommunication", "logSearchInfo"), "false")
     settings = {"rules": "chinese-ogs", "numSearchThreads": threads, "numEigenThreadsPerModel": usable_cores()}
-    config = folder / f"katago-{threads}.cfg"
-    lines = {**settings, **quiet, "maxVisits": 10, **(more or {})}.items()
-    config.write_text("".join(f"{key} = {value}\n" for key, value in lines))
-    return [str(katago), "gtp", "-model", str(model), "-config", str(config)]
+    config = katago_config(folder / f"katago-{threads}.cfg", {**settings, **quiet, "maxVisits": 10, **(more or {})})
+    return [str(katago), "gtp", "-model", str(model), "-config", config]
 
 
 class Engine:

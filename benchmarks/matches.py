@@ -4,10 +4,9 @@ import argparse
 import re
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.common import GOBOT, machine
+from benchmarks.common import GOBOT, katago_config, machine, timed
 from gobot.engine.threads import usable_cores
 
 
@@ -39,8 +38,8 @@ def katago_match(katago: Path, model: Path, side: int, games: int, visits: int, 
         "logGamesEvery": games,
         **dict.fromkeys(("multiStoneSuicideLegals", "hasButtons", "logSearchInfo", "logMoves", "logToStdout"), "false"),
     }
-    (config := folder / "match.cfg").write_text("".join(f"{key} = {value}\n" for key, value in settings.items()))
-    return [str(katago), "match", "-config", str(config), "-sgf-output-dir", str(folder)]
+    config = katago_config(folder / "match.cfg", settings)
+    return [str(katago), "match", "-config", config, "-sgf-output-dir", str(folder)]
 
 
 def gobot_match(model: Path, side: int, games: int, visits: int, folder: Path) -> list[str]:
@@ -48,11 +47,8 @@ def gobot_match(model: Path, side: int, games: int, visits: int, folder: Path) -
     return [*GOBOT, "match", "cnn-mcts", "cnn-mcts", *(f"--{key}={value}" for key, value in terms.items())]
 
 
-def timed(command: list[str], folder: Path) -> tuple[int, float]:
-    """Moves and seconds."""
-    began = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    seconds = time.perf_counter() - began
+def moves_and_seconds(command: list[str], folder: Path) -> tuple[int, float]:
+    seconds = timed(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
     return sum(len(re.findall(rb";[BW]\[", path.read_bytes())) for path in folder.glob("*.sgf*")), seconds
 
 
@@ -68,8 +64,8 @@ def main() -> None:
     subprocess.run([*GOBOT, "warmup", "--model", str(options.model)], check=True, stdout=subprocess.DEVNULL)
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         runs = {
-            "gobot": timed(gobot_match(*terms, Path(ours)), Path(ours)),
-            "KataGo": timed(katago_match(options.katago, *terms, Path(theirs)), Path(theirs)),
+            "gobot": moves_and_seconds(gobot_match(*terms, Path(ours)), Path(ours)),
+            "KataGo": moves_and_seconds(katago_match(options.katago, *terms, Path(theirs)), Path(theirs)),
         }
     print(f"{machine()}; {options.model.name}; {options.games} games of {options.size}x{options.size}")
     for name, (moves, seconds) in runs.items():
